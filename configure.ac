@@ -1,0 +1,36 @@
+AC_INIT([mcp-sockd], [0.1.0])
+AC_CONFIG_SRCDIR([src/config.mk.in])
+AC_CONFIG_HEADERS([config.h:src/config.h.in])
+AC_CONFIG_FILES([config.mk:src/config.mk.in])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+
+PKG_CHECK_MODULES([DEPS], [libevent_core >= 2.1.8 jansson >= 2.11])
+PKG_CHECK_MODULES([CHECK], [check >= 0.15], [],
+  [AC_MSG_NOTICE([Check was not found: it is needed for "make check" only])])
+AC_CHECK_HEADERS([uthash.h utlist.h], [],
+  [AC_MSG_ERROR([$ac_header was not found: install uthash (uthash-dev on Debian)])])
+
+dnl TRY_FLAG(VARIABLE, FLAG) appends FLAG to VARIABLE if a program builds with it, without warnings.
+AC_DEFUN([TRY_FLAG], [
+  AC_MSG_CHECKING([whether $CC accepts $2])
+  saved_CFLAGS=$CFLAGS
+  CFLAGS="$CFLAGS -Werror $2"
+  AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <string.h>]])],
+    [AC_MSG_RESULT([yes]); $1="$$1 $2"], [AC_MSG_RESULT([no])])
+  CFLAGS=$saved_CFLAGS
+])
+TRY_FLAG([HARDEN_CFLAGS], [-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2])
+TRY_FLAG([HARDEN_CFLAGS], [-fstack-protector-strong])
+TRY_FLAG([HARDEN_CFLAGS], [-fstack-clash-protection])
+TRY_FLAG([HARDEN_CFLAGS], [-fcf-protection])
+TRY_FLAG([HARDEN_CFLAGS], [-fPIE])
+TRY_FLAG([HARDEN_LDFLAGS], [-fPIE -pie])
+TRY_FLAG([HARDEN_LDFLAGS], [-Wl,-z,relro,-z,now])
+TRY_FLAG([HARDEN_LDFLAGS], [-Wl,-z,noexecstack])
+AC_SUBST([HARDEN_CFLAGS])
+AC_SUBST([HARDEN_LDFLAGS])
+
+AC_OUTPUT
