@@ -1,0 +1,61 @@
+/* The rows of the benchmark, and the functions that measure them. */
+#ifndef BENCH_PLAN_H
+#define BENCH_PLAN_H
+
+#include "race.h"
+
+/* Sets of interfaces. */
+enum {
+    OWN = 1 << SIDE_OWN,
+    SHARED = 1 << SIDE_SHARED,
+    CONNECT = 1 << SIDE_CONNECT,
+    EACH = OWN | SHARED | CONNECT,
+    EVERY = EACH | 1 << SIDE_CONNECT_OWN,
+};
+
+enum need {
+    NEED_NOTHING,
+    NEED_FILESYSTEM,
+    NEED_PROXY,
+};
+
+struct row;
+typedef void measure_fn(const struct row *row, enum side side);
+
+/* A way to measure. A row of the table of rates has none. */
+struct method {
+    measure_fn *measure;
+    const char *unit;
+    bool at_least; /* a target is a floor, not a ceiling */
+};
+
+struct row {
+    const char *name;
+    const struct method *method;
+    unsigned interfaces;
+    double targets[3]; /* for own, shared, and both kinds of connect; NAN for none */
+    struct workload workload;
+    double cpu_target;     /* rates: the most CPU for each call, as a ratio to socat */
+    struct workload other; /* a second load, for the methods that have one */
+    enum need need;
+};
+
+/* Ends with a row that has no name. */
+extern const struct row plan[];
+
+/* speed.c */
+void measure_rates(const struct row *row, unsigned interfaces);
+measure_fn measure_byte_cost, measure_call_cost, measure_fairness, measure_crowd;
+/* memory.c */
+measure_fn measure_idle_memory, measure_wakeups, measure_connection_memory, measure_total_memory,
+    measure_peak, measure_flood, measure_return;
+/* counts.c */
+measure_fn measure_allocations, measure_system_calls;
+/* launch.c */
+measure_fn measure_handshake, measure_handshake_by_command, measure_call, measure_spare,
+    measure_hosts_memory, measure_hosts_time;
+void tools_save(void);
+/* proxy.c */
+measure_fn measure_proxy;
+
+#endif

@@ -1,0 +1,90 @@
+/* Alternating rounds, and their medians. */
+#include "race.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "settings.h"
+
+static int value_compare(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+double values_quantile(double *values, size_t count, double quantile)
+{
+    qsort(values, count, sizeof *values, value_compare);
+    return values[(size_t)((double)count * quantile)];
+}
+
+static void entrant_play_load(const struct entrant *entrant, double seconds, struct tally *tally)
+{
+    load_run(entrant->load, seconds, tally);
+}
+
+void entrant_open(struct entrant *entrant, struct bridge_setup setup, struct workload workload)
+{
+    static const char *const trace[] = {"--trace", "trace", NULL};
+    *entrant = (struct entrant){.play = entrant_play_load};
+    setup.clients += workload.clients;
+    setup.line_bytes = workload.task.size;
+    if (workload.trace)
+        setup.options = trace;
+    bridge_start(&entrant->bridge, setup);
+    entrant->load = load_open(&entrant->bridge, &workload);
+    load_repeat(entrant->load, 1);
+    if (!workload.churn)
+        load_list(entrant->load, &entrant->pids);
+}
+
+void entrant_close(struct entrant *entrant)
+{
+    if (!entrant->load)
+        return;
+    load_close(entrant->load);
+    bridge_stop(&entrant->bridge);
+    free(entrant->pids.at);
+}
+
+static double entrant_sum(const struct entrant *entrant, double (*measure)(pid_t))
+{
+    return entrant->pids.count ? pids_sum(&entrant->pids, measure) : NAN;
+}
+
+static void entrant_time(const struct entrant *entrant, double seconds,
+                         double history[][ROUNDS_MAX], int round)
+{
+    static struct tally tally;
+    tally.calls = 0;
+    alarm(WATCHDOG_SECONDS + (unsigned)seconds);
+    double cpu = entrant_sum(entrant, process_cpu), start = clock_now();
+    entrant->play(entrant, seconds, &tally);
+    double calls = (double)tally.calls;
+    history[METRIC_RATE][round] = calls / (clock_now() - start);
+    history[METRIC_CPU][round] = 1e6 * (entrant_sum(entrant, process_cpu) - cpu) / calls;
+    size_t samples = MIN(tally.calls, SAMPLE_COUNT);
+    history[METRIC_P50][round] = 1e6 * values_quantile(tally.samples, samples, 0.5);
+    history[METRIC_P99][round] = 1e6 * tally.samples[samples * 99 / 100];
+    if (round == settings.rounds - 1)
+        history[METRIC_PSS][0] = entrant_sum(entrant, process_pss);
+}
+
+void race_run(struct entrant *entrants, int count)
+{
+    double(*history)[METRIC_COUNT][ROUNDS_MAX] = memory_take((size_t)count, sizeof *history);
+    for (int round = 0; round < settings.rounds; round++)
+        for (int i = 0; i < count; i++)
+            if (entrants[i].play)
+                entrant_time(&entrants[i], settings.seconds, history[i], round);
+    for (int i = 0; i < count; i++) {
+        for (int metric = 0; metric < METRIC_COUNT; metric++) {
+            size_t rounds = metric == METRIC_PSS ? 1 : (size_t)settings.rounds;
+            double median = values_quantile(history[i][metric], rounds, 0.5);
+            entrants[i].score[metric] = entrants[i].play ? median : NAN;
+        }
+    }
+    free(history);
+}

@@ -1,0 +1,107 @@
+/* Prints results as they come, in columns that also line up on a terminal. */
+#include "report.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "settings.h"
+
+struct cell {
+    char text[48];
+};
+
+/* Three significant digits, or all those before the point. */
+static struct cell cell_number(double value)
+{
+    struct cell cell = {"-"};
+    if (!isnan(value))
+        snprintf(cell.text, sizeof cell.text, fabs(value) < 100 ? "%.3g" : "%.0f", value);
+    return cell;
+}
+
+static struct cell cell_verdict(double value, double target, bool at_least)
+{
+    struct cell cell = {"-"};
+    if (!isnan(value) && !isnan(target))
+        snprintf(cell.text, sizeof cell.text, "%s %.20s %s",
+                 at_least ? ">=" : "<=", cell_number(target).text,
+                 (at_least ? value >= target : value <= target) ? "met" : "MISSED");
+    return cell;
+}
+
+static struct cell cell_pair(double own, double peer)
+{
+    struct cell cell;
+    snprintf(cell.text, sizeof cell.text, "%.20s / %.20s", cell_number(own).text,
+             cell_number(peer).text);
+    return cell;
+}
+
+static double row_target(const struct row *row, enum side side)
+{
+    return row->targets[MIN(side, SIDE_CONNECT)];
+}
+
+void report_preamble(void)
+{
+    char line[256], model[128] = "unnamed CPU";
+    FILE *cpuinfo = fopen("/proc/cpuinfo", "re");
+    while (cpuinfo && fgets(line, sizeof line, cpuinfo))
+        sscanf(line, "model name : %127[^\n]", model);
+    if (cpuinfo)
+        fclose(cpuinfo);
+    struct utsname system;
+    uname(&system);
+    printf("%s, %ld cores, %s %s, %s. Medians of %d rounds of %g s.\n", model,
+           sysconf(_SC_NPROCESSORS_ONLN), system.sysname, system.release, system.machine,
+           settings.rounds, settings.seconds);
+}
+
+#define RATES_LINE                                                                                 \
+    "| %-25s | %-11s | %17s | %6s | %-13s | %15s | %15s | %15s | %9s | %-13s | %15s |\n"
+#define FIGURE_START "| %-25s | %-11s | %-13s | %8s "
+
+void report_heading(const struct row *row)
+{
+    if (row->method) {
+        printf("\n" FIGURE_START "| from |\n|---|---|---|---|---|\n", "figure", "interface",
+               "target", "measured");
+        return;
+    }
+    printf("\nPairs are mcp-sockd / socat.\n\n" RATES_LINE, "row", "interface", "calls a second",
+           "ratio", "target", "p50 us", "p99 us", "CPU us a call", "CPU ratio", "CPU target",
+           "PSS KiB");
+    puts("|---|---|--:|--:|---|--:|--:|--:|--:|---|--:|");
+}
+
+void report_rates(const struct row *row, enum side side, const double *score, const double *peer)
+{
+    struct cell pairs[METRIC_COUNT];
+    for (int metric = 0; metric < METRIC_COUNT; metric++)
+        pairs[metric] = cell_pair(score[metric], peer[metric]);
+    double ratio = score[METRIC_RATE] / peer[METRIC_RATE];
+    double cpu_ratio = score[METRIC_CPU] / peer[METRIC_CPU];
+    printf(RATES_LINE, row->name, sides[side].name, pairs[METRIC_RATE].text,
+           cell_number(ratio).text, cell_verdict(ratio, row_target(row, side), true).text,
+           pairs[METRIC_P50].text, pairs[METRIC_P99].text, pairs[METRIC_CPU].text,
+           cell_number(cpu_ratio).text,
+           cell_verdict(cpu_ratio, row->cpu_target > 0 ? row->cpu_target : NAN, false).text,
+           pairs[METRIC_PSS].text);
+}
+
+void report_figure(const struct row *row, enum side side, double value, const char *format, ...)
+{
+    printf(FIGURE_START "%s | ", row->name, sides[side].name,
+           cell_verdict(value, row_target(row, side), row->method->at_least).text,
+           cell_number(value).text, row->method->unit);
+    va_list arguments;
+    va_start(arguments, format);
+    vprintf(format, arguments);
+    va_end(arguments);
+    puts(" |");
+}
