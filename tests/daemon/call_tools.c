@@ -1,0 +1,172 @@
+/* call: listing and calling tools from the shell. Most tests run once in each era. */
+#include "harness/mcp.h"
+
+#define TEXT_RESULT "'content':[{'type':'text','text':'one'},{'type':'text','text':'two'}]"
+
+enum era {
+    LEGACY,
+    MODERN,
+    ERAS
+};
+
+struct session {
+    struct peer *call, *server;
+};
+
+/* Plays a server of one era until call has found out which. */
+static void server_greet(struct peer *server, enum era era)
+{
+    if (era == MODERN) {
+        answer_probe(server);
+        return;
+    }
+    say(server, "'id':%s,'error':{'code':-32601,'message':'no'}",
+        json_text_at(hear(server, "'method':'server/discover'"), "id"));
+    handshake_serve(server, NULL, "{'tools':{}}");
+}
+
+static struct session session_start(enum era era, const char *arguments)
+{
+    int listener = socket_listen(socket_path);
+    struct session s = {.call = process_start("mcp-sockd call --path $SOCKET %s", arguments)};
+
+    s.server = socket_accept(listener);
+    server_greet(s.server, era);
+    return s;
+}
+
+static char *session_finish(struct session s, int status)
+{
+    char *output = peer_read_all(s.call);
+
+    ck_assert_int_eq(process_wait(s.call), status);
+    return output;
+}
+
+TEST_LOOP(alone_it_prints_the_server_and_every_page_of_tools, ERAS)
+{
+    struct session s = session_start(_i, "");
+
+    reply(s.server, hear(s.server, "'method':'tools/list'"),
+          "{'tools':[{'name':'first','description':'Comes first'}],'nextCursor':'more'}");
+    reply(s.server, hear(s.server, "'method':'tools/list','params':{'cursor':'more'}"),
+          "{'tools':[{'name':'second'}]}");
+    const char *output = session_finish(s, 0);
+
+    assert_contains(output, "puppet");
+    assert_contains(output, "4.5");
+    assert_contains(output, "first");
+    assert_contains(output, "second");
+}
+
+TEST_LOOP(it_prints_the_text_and_shows_progress_on_stderr, ERAS)
+{
+    struct session s = session_start(_i, "add '{\"a\":[1,2]}'");
+    json_t *request = hear(s.server, "'params':{'name':'add','arguments':{'a':[1,2]}}");
+
+    assert_json(json_at(request, "params._meta"), "{'io.modelcontextprotocol/protocolVersion':%s}",
+                _i == MODERN ? "'2026-07-28'" : "'<absent>'");
+    say_progress(s.server, request, "halfway");
+    log_await(s.call, "halfway");
+    reply(s.server, request, "{" TEXT_RESULT "}");
+    ck_assert_str_eq(session_finish(s, 0), "one\ntwo\n");
+}
+
+TEST_LOOP(json_prints_the_whole_result, ERAS)
+{
+    struct session s = session_start(_i, "add --json");
+
+    reply(s.server, hear_call(s.server), "{" TEXT_RESULT ",'structuredContent':{'sum':3}}");
+    assert_json(json_loads(session_finish(s, 0), 0, NULL),
+                "{" TEXT_RESULT ",'structuredContent':{'sum':3}}");
+}
+
+TEST_LOOP(a_tools_own_error_exits_1, ERAS)
+{
+    struct session s = session_start(_i, "add");
+
+    reply(s.server, hear_call(s.server), "{'isError':true," TEXT_RESULT "}");
+    assert_contains(session_finish(s, 1), "one");
+}
+
+TEST_LOOP(an_error_response_exits_1_with_its_message, ERAS)
+{
+    struct session s = session_start(_i, "add");
+
+    say(s.server, "'id':%s,'error':{'code':-32602,'message':'no such tool'}",
+        json_text_at(hear_call(s.server), "id"));
+    ck_assert_str_eq(session_finish(s, 1), "");
+    log_await(s.call, "no such tool");
+}
+
+TEST_LOOP(ctrl_c_cancels_the_call, ERAS)
+{
+    struct session s = session_start(_i, "add");
+    json_t *request = hear_call(s.server);
+
+    kill(s.call->pid, SIGINT);
+    hear_cancel(s.server, request);
+    ck_assert_int_ne(process_wait(s.call), 0);
+}
+
+TEST(a_lost_connection_exits_1)
+{
+    struct session s = session_start(LEGACY, "add");
+
+    hear_call(s.server);
+    peer_close(s.server);
+    ck_assert_str_eq(session_finish(s, 1), "");
+}
+
+TEST(a_servers_request_is_not_left_waiting)
+{
+    struct session s = session_start(LEGACY, "add");
+    json_t *request = hear_call(s.server);
+
+    say(s.server, "'id':'p','method':'ping'");
+    hear(s.server, "'id':'p','result':{}");
+    say(s.server, "'id':'q','method':'sampling/createMessage'");
+    hear(s.server, "'id':'q','error':{}");
+    reply(s.server, request, "{" TEXT_RESULT "}");
+    session_finish(s, 0);
+}
+
+TEST(a_server_that_exits_at_the_probe_is_called_as_legacy)
+{
+    serve("");
+    struct session s = {.call = process_start("mcp-sockd call --path $SOCKET add")};
+
+    s.server = server_accept();
+    hear(s.server, "'method':'server/discover'");
+    server_exit(s.server, 1);
+    s.server = server_accept_restored();
+    reply(s.server, hear_call(s.server), "{" TEXT_RESULT "}");
+    ck_assert_str_eq(session_finish(s, 0), "one\ntwo\n");
+}
+
+TEST(nothing_listening_exits_1_with_the_path)
+{
+    struct outcome outcome = run("mcp-sockd call --path $SOCKET");
+
+    ck_assert_int_eq(outcome.status, 1);
+    ck_assert_str_eq(outcome.out, "");
+    assert_contains(outcome.err, socket_path);
+}
+
+static const char *const misuses[] = {"", "--path $SOCKET add '{'", "--path $SOCKET add '[1]'",
+                                      "--path $SOCKET add '{}' more"};
+
+TEST_LOOP(wrong_usage_exits_2, COUNT(misuses))
+{
+    ck_assert_int_eq(run("mcp-sockd call %s", misuses[_i]).status, 2);
+}
+
+TEST_IF(a_listener_of_another_user_is_refused, is_root())
+{
+    int listener = socket_listen_as(socket_path, OTHER_UID);
+    struct outcome outcome = run("mcp-sockd call --path $SOCKET add");
+
+    ck_assert_int_eq(outcome.status, 1);
+    assert_contains(outcome.err, text("%d", OTHER_UID));
+    hear_end(socket_accept(listener));
+}
