@@ -29,6 +29,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -39,7 +40,7 @@
 #define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
 enum {
-    PATIENCE_MS = 20000,
+    PATIENCE_MS = 10000,
     OTHER_UID = 54321, /* for tests that run as root; it needs no account */
 };
 
@@ -71,6 +72,7 @@ extern const char *home;
 extern const char *socket_path; /* $HOME/run/test.sock */
 
 void sandbox_enter(const char *name);
+void sandbox_drop_root(void); /* if the test runs as root, it goes on as OTHER_UID */
 void transcript_add(const char *format, ...) PRINTF(1);
 
 /* util.c */
@@ -194,6 +196,10 @@ bool proc_is_alive(pid_t pid);                /* a zombie is not */
 long proc_status(pid_t pid, const char *field);
 int proc_count_fds(pid_t pid);
 int proc_children(pid_t pid, pid_t *children, int room); /* the count, zombies included */
+/* Waits until it has slept this long at a stretch: it neither spins nor polls. */
+void proc_await_rest(pid_t pid, int rest_ms);
+void proc_limit(pid_t pid, int resource, rlim_t value); /* sets the soft limit */
+void proc_freeze(pid_t pid);                            /* SIGSTOP */
 
 /* server.c: the test speaks as the server, through the descriptors of a puppet. */
 

@@ -58,3 +58,37 @@ int proc_children(pid_t pid, pid_t *children, int room)
     }
     return count;
 }
+
+static long proc_count_wakings(pid_t pid)
+{
+    return proc_status(pid, "voluntary_ctxt_switches") +
+           proc_status(pid, "nonvoluntary_ctxt_switches");
+}
+
+void proc_await_rest(pid_t pid, int rest_ms)
+{
+    for (int waited_ms = 0; waited_ms < PATIENCE_MS; waited_ms += rest_ms) {
+        long before = proc_count_wakings(pid);
+        bool was_asleep = proc_state(pid) == 'S';
+
+        usleep(rest_ms * 1000);
+        if (was_asleep && proc_state(pid) == 'S' && proc_count_wakings(pid) == before)
+            return;
+    }
+    ck_abort_msg("process %d never rests for %d ms", pid, rest_ms);
+}
+
+void proc_limit(pid_t pid, int resource, rlim_t value)
+{
+    struct rlimit limit;
+
+    require(prlimit(pid, resource, NULL, &limit) == 0, "prlimit: %s", strerror(errno));
+    limit.rlim_cur = value < limit.rlim_max ? value : limit.rlim_max;
+    require(prlimit(pid, resource, &limit, NULL) == 0, "prlimit: %s", strerror(errno));
+}
+
+void proc_freeze(pid_t pid)
+{
+    kill(pid, SIGSTOP);
+    eventually(proc_state(pid) == 'T');
+}

@@ -160,3 +160,14 @@ void sandbox_enter(const char *name)
     environment_set();
     server_listen();
 }
+
+/* The programs are copied, since the build directory may be closed to others. */
+void sandbox_drop_root(void)
+{
+    if (!is_root())
+        return;
+    shell("mkdir bin && cp \"$(command -v mcp-sockd)\" \"$PUPPET\" bin && chown -R %d:%d .",
+          OTHER_UID, OTHER_UID);
+    setenv("PATH", text("%s/bin:/usr/bin:/bin", home), 1);
+    require(setgid(OTHER_UID) == 0 && setuid(OTHER_UID) == 0, "setuid: %s", strerror(errno));
+}

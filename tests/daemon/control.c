@@ -1,0 +1,165 @@
+/* The commands status, stop and restart. */
+#include "harness/pair.h"
+
+TEST(status_shows_clients_servers_and_what_is_open)
+{
+    struct pair pair = pair_initialize(serve("--max-connections 1"));
+
+    pair_call(pair, "1");
+    pair_call(pair, "2");
+    assert_json(daemon_status(),
+                "{'path':'%s','pid':%d,'version':'" PACKAGE_VERSION "','sharing':'<any>',"
+                "'uptime_ms':'<any>','counters':{},"
+                "'clients':[{'pid':%d,'uid':%u,'name':'test-host','in_flight':2}],"
+                "'servers':[{'pid':%d,'clients':1,'in_flight':2}]}",
+                socket_path, pair.daemon->pid, getpid(), geteuid(), pair.server->pid);
+    eventually(json_integer_value(json_at(daemon_status(), "servers.0.oldest_request_ms")) > 0);
+    const char *table = shell("mcp-sockd status --path $SOCKET");
+
+    assert_contains(table, text("%d", pair.daemon->pid));
+    assert_contains(table, text("%d", pair.server->pid));
+    assert_contains(table, "test-host");
+    assert_contains(table, pair.daemon->log);
+}
+
+static struct peer *named_serve(const char *name, const char *options)
+{
+    const char *path = text("%s/run/mcp-sockd/%s.sock", home, name);
+    struct peer *daemon = process_start("mcp-sockd --path %s %s -- puppet", path, options);
+
+    daemon_await(path);
+    return daemon;
+}
+
+TEST(status_without_a_target_lists_every_daemon)
+{
+    assert_json(json_loads(shell("mcp-sockd status --json"), 0, NULL), "[]");
+    pid_t alpha = named_serve("alpha", "")->pid;
+    pid_t beta = named_serve("beta", "--shared")->pid;
+    const char *table = shell("mcp-sockd status");
+
+    assert_json(json_loads(shell("mcp-sockd status --json"), 0, NULL),
+                "[{'pid':%d},{'pid':%d,'sharing':'shared'}]", alpha, beta);
+    assert_contains(table, "alpha");
+    assert_contains(table, "beta");
+}
+
+TEST(status_shows_stale_and_hung_daemons_beside_the_others)
+{
+    process_stop(named_serve("one", ""), SIGKILL);
+    proc_freeze(named_serve("two", "")->pid);
+    pid_t healthy = named_serve("three", "")->pid;
+    const char *table = run("mcp-sockd status").out;
+
+    assert_contains(table, "stale");
+    assert_contains(table, "hung");
+    assert_contains(table, text("%d", healthy));
+}
+
+TEST(status_says_why_clients_do_not_share)
+{
+    pair_initialize(serve("--shared"));
+    struct peer *other = client_connect();
+
+    say(other, "'id':1,'method':'initialize','params':{'protocolVersion':'2025-06-18',"
+               "'capabilities':{'sampling':{}},'clientInfo':{'name':'other','version':'1'}}");
+    handshake_answer(server_accept());
+    hear(other, "'id':1,'result':{}");
+    const char *table = shell("mcp-sockd status --path $SOCKET");
+
+    assert_contains(table, "2025-06-18");
+    assert_contains(table, "sampling");
+}
+
+TEST(status_says_why_daemons_of_one_command_do_not_share)
+{
+    named_serve("one", "--env PROJECT_TOKEN=secret-1");
+    named_serve("two", "--env PROJECT_TOKEN=secret-2 --cwd cache");
+    const char *shown = shell("mcp-sockd status && mcp-sockd status two");
+
+    assert_contains(shown, "PROJECT_TOKEN");
+    assert_contains(shown, "/cache");
+    assert_lacks(shown, "secret-");
+}
+
+TEST(status_tells_when_the_binary_has_been_replaced)
+{
+    const char *install = "cp \"$(command -v mcp-sockd)\" new && mv new installed";
+
+    shell("%s", install);
+    process_start("./installed --path $SOCKET -- puppet");
+    daemon_await(socket_path);
+    assert_lacks(shell("./installed status --path $SOCKET"), "older");
+    shell("%s", install);
+    assert_contains(shell("./installed status --path $SOCKET"), "older");
+}
+
+static const char *const commands[] = {"status", "stop", "restart"};
+
+TEST_LOOP(a_target_that_is_not_running_is_a_failure, COUNT(commands))
+{
+    struct outcome outcome = run("mcp-sockd %s --path $SOCKET", commands[_i]);
+
+    ck_assert_int_eq(outcome.status, 1);
+    assert_contains(text("%s%s", outcome.out, outcome.err), socket_path);
+}
+
+TEST(bad_control_clients_do_no_harm)
+{
+    struct pair pair = pair_serve("");
+    const char *control = text("%s.ctl", socket_path);
+
+    client_connect_to(control);
+    peer_close(client_connect_to(control));
+    say_raw(client_connect_to(control), "nonsense\n");
+    say_raw(client_connect_to(control), "%s", text_repeat("x", 10000));
+    assert_json(daemon_status(), "{'pid':%d}", pair.daemon->pid);
+    hear_nothing(pair.client, pair.server);
+}
+
+TEST(stop_waits_for_the_exit)
+{
+    struct pair pair = pair_serve("--grace 1h");
+
+    server_order(pair.server, PUPPET_SURVIVE_EOF);
+    pair_call(pair, "1");
+    struct peer *stop = process_start("mcp-sockd stop --path $SOCKET");
+
+    hear_failure(pair.client, "1", "shutdown");
+    proc_await_rest(pair.daemon->pid, 20);
+    ck_assert(proc_is_alive(stop->pid));
+    server_exit(pair.server, 0);
+    ck_assert_int_eq(process_wait(stop), 0);
+    ck_assert_int_eq(process_wait(pair.daemon), 0);
+}
+
+/* The second round uses SIGHUP. */
+TEST_LOOP(restart_lets_requests_finish_and_keeps_shared_clients, 2)
+{
+    struct pair pair = pair_initialize(serve("--shared"));
+    const json_t *call = pair_call(pair, "1");
+    struct peer *restart = _i ? process_start("sh -c 'kill -HUP %d'", pair.daemon->pid)
+                              : process_start("mcp-sockd restart --path $SOCKET");
+
+    log_await(pair.daemon, "restart");
+    reply(pair.server, call, "{}");
+    hear_eventually(pair.client, "'id':1,'result':{}");
+    hear_end(pair.server);
+    ck_assert_int_eq(process_wait(restart), 0);
+    say(pair.client, "'id':2,'method':'tools/list'");
+    struct peer *fresh = server_accept();
+
+    handshake_answer(fresh);
+    reply(fresh, hear_eventually(fresh, "'method':'tools/list'"), "{'tools':[]}");
+    hear_eventually(pair.client, "'id':2,'result':{'tools':[]}");
+}
+
+TEST(restart_waits_no_longer_than_the_drain)
+{
+    struct pair pair = pair_initialize(serve("--shared --drain 50ms"));
+
+    pair_call(pair, "1");
+    shell("mcp-sockd restart --path $SOCKET");
+    hear_eventually(pair.client, "'id':1,'error':{'code':-32603}");
+    eventually(proc_state(pair.server->pid) == 0);
+}
