@@ -10,15 +10,16 @@ TEST(status_shows_clients_servers_and_what_is_open)
     assert_json(daemon_status(),
                 "{'path':'%s','pid':%d,'version':'" PACKAGE_VERSION "','sharing':'<any>',"
                 "'uptime_ms':'<any>','counters':{},"
-                "'clients':[{'pid':%d,'uid':%u,'name':'test-host','in_flight':2}],"
+                "'clients':[{'pid':%d,'uid':%u,'name':'%s','in_flight':2}],"
                 "'servers':[{'pid':%d,'clients':1,'in_flight':2}]}",
-                socket_path, pair.daemon->pid, getpid(), geteuid(), pair.server->pid);
+                socket_path, pair.daemon->pid, getpid(), geteuid(), pair.client->name,
+                pair.server->pid);
     eventually(json_integer_value(json_at(daemon_status(), "servers.0.oldest_request_ms")) > 0);
     const char *table = shell("mcp-sockd status --path $SOCKET");
 
     assert_contains(table, text("%d", pair.daemon->pid));
     assert_contains(table, text("%d", pair.server->pid));
-    assert_contains(table, "test-host");
+    assert_contains(table, pair.client->name);
     assert_contains(table, pair.daemon->log);
 }
 
@@ -61,10 +62,8 @@ TEST(status_says_why_clients_do_not_share)
     pair_initialize(serve("--shared"));
     struct peer *other = client_connect();
 
-    say(other, "'id':1,'method':'initialize','params':{'protocolVersion':'2025-06-18',"
-               "'capabilities':{'sampling':{}},'clientInfo':{'name':'other','version':'1'}}");
-    handshake_answer(server_accept());
-    hear(other, "'id':1,'result':{}");
+    say_initialize(other, "2025-06-18", "{'sampling':{}}");
+    handshake_serve(server_accept(), other, "{}");
     const char *table = shell("mcp-sockd status --path $SOCKET");
 
     assert_contains(table, "2025-06-18");
@@ -147,9 +146,8 @@ TEST_LOOP(restart_lets_requests_finish_and_keeps_shared_clients, 2)
     hear_end(pair.server);
     ck_assert_int_eq(process_wait(restart), 0);
     say(pair.client, "'id':2,'method':'tools/list'");
-    struct peer *fresh = server_accept();
+    struct peer *fresh = server_accept_restored();
 
-    handshake_answer(fresh);
     reply(fresh, hear_eventually(fresh, "'method':'tools/list'"), "{'tools':[]}");
     hear_eventually(pair.client, "'id':2,'result':{'tools':[]}");
 }

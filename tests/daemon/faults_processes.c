@@ -154,7 +154,7 @@ TEST_LOOP(a_server_that_crashes_in_a_loop_fails_each_request_and_is_not_spun, CO
     for (int i = 0; i < CLIENTS; i++) {
         struct peer *client = client_connect();
 
-        handshake_ask(client);
+        say_initialize(client, LEGACY_VERSION, "{}");
         hear(client, "'id':'hello','error':{'code':-32603,'data':{'source':'mcp-sockd'}}");
         peer_close(client);
     }

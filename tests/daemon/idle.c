@@ -42,10 +42,8 @@ TEST(a_spare_that_died_is_given_to_nobody)
 static struct peer *server_wake(struct peer *client)
 {
     say(client, "'id':'wake','method':'resources/read','params':{'uri':'file:///a'}");
-    struct peer *server = server_accept();
+    struct peer *server = server_accept_restored();
 
-    handshake_answer(server);
-    hear(server, "'method':'notifications/initialized'");
     reply(server, hear_eventually(server, "'method':'resources/read'"), "{'contents':[]}");
     hear_eventually(client, "'id':'wake','result':{'contents':[]}");
     return server;
@@ -99,7 +97,7 @@ TEST_LOOP(with_a_warm_catalog_hosts_that_only_start_up_cause_no_server, COUNT(mo
     struct peer *client = NULL;
 
     for (int i = 0; i < 10; i++) {
-        client = handshake_join();
+        client = client_join("{}");
         say(client, "'id':1,'method':'tools/list'");
         hear(client, "'id':1,'result':" TOOLS);
     }

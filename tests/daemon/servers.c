@@ -215,7 +215,7 @@ TEST(a_server_that_never_answered_explains_itself_with_its_stderr)
 {
     struct peer *client = (serve(""), client_connect());
 
-    handshake_ask(client);
+    say_initialize(client, LEGACY_VERSION, "{}");
     struct peer *server = server_accept();
 
     server_log(server, text("first\n%s\"API_KEY\" is \xff not set\nno line end",
@@ -245,6 +245,6 @@ TEST(a_server_that_misses_the_start_timeout_counts_as_dead)
 {
     struct peer *client = (serve("--shared --start-timeout 50ms"), client_connect());
 
-    handshake_ask(client);
+    say_initialize(client, LEGACY_VERSION, "{}");
     hear(client, "'id':'hello','error':{'code':-32603,'data':{'source':'mcp-sockd'}}");
 }

@@ -27,66 +27,21 @@ struct pair pair_serve(const char *options, ...)
     return pair_connect(serve("%s", given));
 }
 
-json_t *pair_call(struct pair pair, const char *id)
-{
-    say(pair.client,
-        "'id':%s,'method':'tools/call','params':{'name':'work','_meta':{'progressToken':%s}}", id,
-        id);
-    return hear(pair.server, "'method':'tools/call'");
-}
-
-void pair_listen(struct pair pair, const char *id)
-{
-    say(pair.client,
-        "'id':%s,'method':'subscriptions/listen',"
-        "'params':{" MODERN_META ",'notifications':{'toolsListChanged':true}}",
-        id);
-    say(pair.server,
-        "'method':'notifications/subscriptions/acknowledged',"
-        "'params':{" PAIR_SUBSCRIPTION("%s") ",'notifications':{'toolsListChanged':true}}",
-        json_text_at(hear(pair.server, "'method':'subscriptions/listen'"), "id"));
-    hear(pair.client, "'method':'notifications/subscriptions/acknowledged'");
-}
-
-void handshake_ask(struct peer *client)
-{
-    say(client, "'id':'hello','method':'initialize','params':{'protocolVersion':'2025-11-25',"
-                "'capabilities':{},'clientInfo':{'name':'test-host','version':'1'}}");
-}
-
-void handshake_answer(struct peer *server)
-{
-    reply(server, hear(server, "'method':'initialize'"),
-          "{'protocolVersion':'2025-11-25','serverInfo':{'name':'puppet','version':'1'},"
-          "'capabilities':{'tools':{},'resources':{'subscribe':true}}}");
-}
-
-void handshake_finish(struct peer *client)
-{
-    hear(client, "'id':'hello','result':{'serverInfo':{'name':'puppet'}}");
-    say(client, "'method':'notifications/initialized'");
-}
-
-struct peer *handshake_join(void)
-{
-    struct peer *client = client_connect();
-
-    handshake_ask(client);
-    handshake_finish(client);
-    return client;
-}
-
 struct pair pair_initialize(struct peer *daemon)
 {
     struct peer *client = client_connect();
 
-    handshake_ask(client);
-    struct peer *server = server_accept();
+    return (struct pair){daemon, client, handshake(client, "{}")};
+}
 
-    handshake_answer(server);
-    handshake_finish(client);
-    hear(server, "'method':'notifications/initialized'");
-    return (struct pair){daemon, client, server};
+json_t *pair_call(struct pair pair, const char *id)
+{
+    return call_open(pair.client, pair.server, id);
+}
+
+void pair_listen(struct pair pair, const char *id)
+{
+    listen_open(pair.client, pair.server, id);
 }
 
 /* Each line is short enough to be taken whole or not at all. */

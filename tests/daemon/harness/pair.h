@@ -3,9 +3,9 @@
 #ifndef TESTS_DAEMON_PAIR_H
 #define TESTS_DAEMON_PAIR_H
 
-#include "harness.h"
+#include "mcp.h"
 
-#define PAIR_SUBSCRIPTION(id) "'_meta':{'io.modelcontextprotocol/subscriptionId':" id "}"
+#define PAIR_SUBSCRIPTION(id) "'_meta':{" SUBSCRIPTION_ID ":" id "}"
 #define PAIR_CANCELLED(id) "'method':'notifications/cancelled','params':{'requestId':" id "}"
 #define PAIR_PROGRESS(token)                                                                       \
     "'method':'notifications/progress','params':{'progressToken':" token ",'progress':1}"
@@ -22,12 +22,6 @@ struct pair pair_around(struct peer *daemon, struct peer *client);
 /* Opens a call, or an acknowledged listen stream. A call's id is its progress token too. */
 json_t *pair_call(struct pair pair, const char *id);
 void pair_listen(struct pair pair, const char *id);
-
-/* The legacy handshake, from each side. */
-void handshake_ask(struct peer *client);
-void handshake_answer(struct peer *server);
-void handshake_finish(struct peer *client);
-struct peer *handshake_join(void); /* a client that needs no server's answer */
 /* Connects a client and shakes hands with the server that it causes. */
 struct pair pair_initialize(struct peer *daemon);
 

@@ -37,14 +37,11 @@ bool proc_is_alive(pid_t pid)
 
 int proc_count_fds(pid_t pid)
 {
-    DIR *directory = opendir(text("/proc/%d/fd", pid));
-    int count = 0;
+    struct dirent **entries = NULL;
+    int count = scandir(text("/proc/%d/fd", pid), &entries, NULL, NULL);
 
-    require(directory, "process %d is gone", pid);
-    for (const struct dirent *entry; (entry = readdir(directory));)
-        count += entry->d_name[0] != '.';
-    closedir(directory);
-    return count;
+    require(count >= 0, "process %d is gone", pid);
+    return count - 2; /* "." and ".." */
 }
 
 int proc_children(pid_t pid, pid_t *children, int room)

@@ -53,16 +53,18 @@ static void echo_await(const struct peer *server, enum puppet_order order)
     require(read(server->orders, echo, 2) == 2 && echo[0] == order, "%s is gone", server->name);
 }
 
+static void fd_close(int *fd)
+{
+    close(*fd);
+    *fd = -1;
+}
+
 void server_order(struct peer *server, enum puppet_order order)
 {
-    int *copy = order == PUPPET_CLOSE_STDIN    ? &server->in
-                : order == PUPPET_CLOSE_STDOUT ? &server->out
-                                               : NULL;
-
-    if (copy) {
-        close(*copy);
-        *copy = -1;
-    }
+    if (order == PUPPET_CLOSE_STDIN)
+        fd_close(&server->in);
+    if (order == PUPPET_CLOSE_STDOUT)
+        fd_close(&server->out);
     order_send(server, order, 0);
     echo_await(server, order);
 }
@@ -80,8 +82,7 @@ void server_log(struct peer *server, const char *bytes)
 void server_exit(struct peer *server, int status)
 {
     peer_close(server);
-    close(server->err);
-    server->err = -1;
+    fd_close(&server->err);
     order_send(server, PUPPET_EXIT, status);
     eventually(!proc_is_alive(server->pid));
 }

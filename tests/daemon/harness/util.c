@@ -29,7 +29,7 @@ char *text_repeat(const char *piece, size_t count)
 
     require(result, "out of memory");
     for (size_t i = 0; i < count; i++)
-        memcpy(result + i * size, piece, size);
+        memcpy(result + i * size, piece, size + 1);
     return result;
 }
 
