@@ -7,7 +7,7 @@ AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
 
-PKG_CHECK_MODULES([DEPS], [libevent_core >= 2.1.8 jansson >= 2.11])
+PKG_CHECK_MODULES([DEPS], [libevent_core >= 2.1.8 jansson >= 2.11 libmd])
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [],
   [AC_MSG_NOTICE([Check was not found: it is needed for "make check" only])])
 AC_CHECK_HEADERS([uthash.h utlist.h], [],

@@ -1,0 +1,116 @@
+#include "os/cache.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "os/file.h"
+#include "os/log.h"
+#include "os/loop.h"
+#include "os/places.h"
+
+enum {
+    CACHE_FILES_MAX = 1024,
+    CACHE_BYTES_MAX = 64 * 1024 * 1024,
+};
+
+char *cache_read(const char *key, size_t *len, int64_t *age, struct error *error)
+{
+    char *path = place_cache(key, ".json");
+    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    char *data = NULL;
+    struct stat info;
+
+    error->text[0] = '\0';
+    if (fd >= 0 && fstat(fd, &info) == 0) {
+        *age = clock_wall() - (int64_t)info.st_mtime * 1000;
+        errno = EPERM;
+        if (info.st_uid == geteuid() && !(info.st_mode & (S_IWGRP | S_IWOTH)))
+            data = file_read(fd, CACHE_ENTRY_MAX, len);
+    }
+    if (!data && errno != ENOENT)
+        error_format(error, "%s", strerror(errno));
+    if (fd >= 0)
+        close(fd);
+    free(path);
+    return data;
+}
+
+/* Removes the oldest file if the directory is over its bounds, and says whether it did. */
+static bool directory_shrink(DIR *directory)
+{
+    char oldest[NAME_MAX + 1] = "";
+    time_t oldest_time = 0;
+    off_t bytes = 0;
+    unsigned files = 0;
+    struct stat info;
+
+    rewinddir(directory);
+    for (const struct dirent *entry; (entry = readdir(directory));) {
+        if (fstatat(dirfd(directory), entry->d_name, &info, AT_SYMLINK_NOFOLLOW) < 0 ||
+            !S_ISREG(info.st_mode))
+            continue;
+        if (!files++ || info.st_mtime < oldest_time) {
+            snprintf(oldest, sizeof oldest, "%.*s", NAME_MAX, entry->d_name);
+            oldest_time = info.st_mtime;
+        }
+        bytes += info.st_size;
+    }
+    return (files > CACHE_FILES_MAX || bytes > CACHE_BYTES_MAX) &&
+           unlinkat(dirfd(directory), oldest, 0) == 0;
+}
+
+static void cache_prune(void)
+{
+    char *path = place_cache("", "");
+    DIR *directory = opendir(path);
+
+    free(path);
+    if (!directory)
+        return;
+    while (directory_shrink(directory))
+        continue;
+    closedir(directory);
+}
+
+static bool file_replace(const char *path, const char *data, size_t len)
+{
+    char *fresh = mem_format("%s.XXXXXX", path);
+    int fd = file_make_parents(path) ? mkstemp(fresh) : -1;
+    bool done = fd >= 0 && fchmod(fd, 0600) == 0 && file_write(fd, data, len) &&
+                rename(fresh, path) == 0;
+
+    if (!done)
+        log_warning("cannot write the catalog file %s: %s", path, strerror(errno));
+    if (fd >= 0) {
+        close(fd);
+        if (!done)
+            unlink(fresh);
+    }
+    free(fresh);
+    return done;
+}
+
+void cache_write(const char *key, const char *data, size_t len)
+{
+    struct error ignored;
+    size_t old_len;
+    int64_t age;
+    char *old = cache_read(key, &old_len, &age, &ignored);
+    char *path = place_cache(key, ".json");
+
+    if (len > CACHE_ENTRY_MAX)
+        unlink(path);
+    else if (old && old_len == len && memcmp(old, data, len) == 0)
+        utimensat(AT_FDCWD, path, NULL, 0);
+    else if (file_replace(path, data, len))
+        cache_prune();
+    free(path);
+    free(old);
+}

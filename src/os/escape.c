@@ -1,0 +1,64 @@
+#include "os/escape.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "os/mem.h"
+
+enum {
+    ESCAPE_LEN = 4
+};
+
+/* C1 controls, line separators and the marks that reorder text. */
+static bool code_steers(uint32_t code)
+{
+    return code < 0xa0 || (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
+/* The length of the printable character that data starts with, or 0. */
+static size_t printable_len(const unsigned char *data, size_t len)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+
+    if (data[0] < 0xc0 || data[0] > 0xf4)
+        return data[0] >= 0x20 && data[0] < 0x7f;
+    size_t size = 2U + (data[0] >= 0xe0) + (data[0] >= 0xf0);
+    if (size > len)
+        return 0;
+    uint32_t code = data[0] & (0x7fU >> size);
+    for (size_t i = 1; i < size; i++) {
+        if ((data[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (data[i] & 0x3fU);
+    }
+    bool valid = code >= least[size] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff);
+    return valid && !code_steers(code) ? size : 0;
+}
+
+size_t escape_text(char *out, size_t size, const char *data, size_t len, const char *keep)
+{
+    size_t used = 0;
+
+    for (size_t at = 0; at < len && used + ESCAPE_LEN < size;) {
+        size_t plain = printable_len((const unsigned char *)data + at, len - at);
+        if (!plain && data[at] && strchr(keep, data[at]))
+            plain = 1;
+        if (!plain)
+            used += (size_t)snprintf(out + used, size - used, "\\x%02x", (unsigned char)data[at++]);
+        while (plain--)
+            out[used++] = data[at++];
+    }
+    out[used] = '\0';
+    return used;
+}
+
+char *escape_copy(const char *data, size_t len, const char *keep)
+{
+    size_t size = len * ESCAPE_LEN + 1;
+    char *out = mem_alloc(size);
+
+    escape_text(out, size, data, len, keep);
+    return out;
+}

@@ -1,0 +1,97 @@
+#include "os/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "os/mem.h"
+
+char *file_absolute(const char *path)
+{
+    char here[PATH_MAX];
+
+    if (path[0] == '/' || !getcwd(here, sizeof here))
+        return mem_string(path);
+    return mem_format("%s/%s", here[1] ? here : "", path);
+}
+
+const char *file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash ? slash + 1 : path;
+}
+
+bool file_make_directory(const char *path)
+{
+    mode_t mask = umask(0);
+    bool made = mkdir(path, 0700) == 0 || errno == EEXIST;
+
+    umask(mask);
+    return made;
+}
+
+bool file_make_parents(const char *path)
+{
+    char *copy = mem_string(path);
+    bool made = true;
+
+    for (char *slash = copy; made && *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        made = file_make_directory(copy);
+        *slash = '/';
+    }
+    free(copy);
+    return made;
+}
+
+int file_open_append(const char *path)
+{
+    struct stat info;
+    int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+
+    if (fd >= 0 && fstat(fd, &info) == 0 && S_ISREG(info.st_mode) && fchmod(fd, 0600) < 0) {
+        close(fd);
+        return -1;
+    }
+    return fd;
+}
+
+char *file_read(int fd, size_t limit, size_t *len)
+{
+    size_t size = 4096;
+    char *data = mem_alloc(size);
+    ssize_t got;
+
+    *len = 0;
+    while ((got = read(fd, data + *len, size - *len - 1)) > 0) {
+        *len += (size_t)got;
+        if (*len > limit) {
+            errno = EFBIG;
+            break;
+        }
+        if (*len + 1 == size)
+            data = mem_resize(data, size *= 2);
+    }
+    if (got != 0) {
+        free(data);
+        return NULL;
+    }
+    data[*len] = '\0';
+    return data;
+}
+
+bool file_write(int fd, const char *data, size_t len)
+{
+    for (size_t done = 0; done < len;) {
+        ssize_t put = write(fd, data + done, len - done);
+        if (put < 0)
+            return false;
+        done += (size_t)put;
+    }
+    return true;
+}

@@ -1,0 +1,16 @@
+/* What the system tells about running processes. Only Linux tells all of it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* The path of this program's file, as a new string, given the name that it was run by. */
+char *inspect_own_path(const char *argv0);
+
+/* Whether this program's file has been replaced since it started. */
+bool inspect_is_outdated(void);
+
+/* The memory (PSS, in bytes) of one process, or of all in a process group; 0 if unknown. */
+int64_t inspect_memory(pid_t pid);
+int64_t inspect_group_memory(pid_t group);

@@ -1,0 +1,214 @@
+#include "os/log.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "os/escape.h"
+#include "os/file.h"
+#include "os/loop.h"
+#include "os/systemd.h"
+
+enum {
+    BATCH_MAX = 4096, /* what a writable pipe takes without blocking */
+    FILE_MAX = 1024 * 1024,
+    WARNING_BURST = 10,
+    WARNING_PERIOD_MS = 5000,
+};
+
+static struct {
+    enum log_level level;
+    enum {
+        STYLE_COMMAND,
+        STYLE_TIMED,
+        STYLE_JOURNAL
+    } style;
+    char *file;
+    uint64_t dropped, reported;
+    char batch[BATCH_MAX];
+    size_t used;
+    unsigned lines;
+} state = {.level = LEVEL_INFO};
+
+void log_set_level(enum log_level level)
+{
+    state.level = level;
+}
+
+void log_start_service(void)
+{
+    state.style = systemd_has_journal() ? STYLE_JOURNAL : STYLE_TIMED;
+}
+
+static bool file_become_stderr(const char *path)
+{
+    int fd = file_open_append(path);
+    if (fd < 0)
+        return false;
+    dup2(fd, STDERR_FILENO);
+    close(fd);
+    return true;
+}
+
+bool log_to_file(const char *path, struct error *error)
+{
+    if (!file_make_parents(path) || !file_become_stderr(path))
+        return FAIL(error, "cannot open the log file %s: %s", path, strerror(errno));
+    state.file = file_absolute(path);
+    return true;
+}
+
+static void file_rotate(void)
+{
+    char old[PATH_MAX];
+
+    if (lseek(STDERR_FILENO, 0, SEEK_CUR) < FILE_MAX)
+        return;
+    snprintf(old, sizeof old, "%s.1", state.file);
+    if ((rename(state.file, old) < 0 || !file_become_stderr(state.file)) &&
+        ftruncate(STDERR_FILENO, 0) < 0)
+        state.dropped++;
+}
+
+const char *log_place(void)
+{
+    if (state.file)
+        return state.file;
+    return state.style == STYLE_JOURNAL ? "journal" : "stderr";
+}
+
+uint64_t log_dropped(void)
+{
+    return state.dropped;
+}
+
+static bool stderr_write(const char *data, size_t len)
+{
+    struct pollfd ready = {.fd = STDERR_FILENO, .events = POLLOUT};
+
+    return poll(&ready, 1, 0) == 1 && ready.revents == POLLOUT &&
+           write(STDERR_FILENO, data, len) == (ssize_t)len;
+}
+
+/* The time, formatted at most once a millisecond. */
+static const char *timestamp(void)
+{
+    static char text[64];
+    static int64_t formatted = -1;
+    int64_t now = clock_wall();
+
+    if (now != formatted) {
+        time_t seconds = (time_t)(now / 1000);
+        struct tm parts;
+        size_t len = strftime(text, sizeof text, "%FT%T", gmtime_r(&seconds, &parts));
+        snprintf(text + len, sizeof text - len, ".%03dZ ", (int)(now % 1000));
+        formatted = now;
+    }
+    return text;
+}
+
+static char *line_start(char *line, enum log_level level)
+{
+    static const char *const names[] = {"error: ", "warning: ", "info: ", "debug: "};
+    static const char *const priorities[] = {"<3>", "<4>", "<6>", "<7>"};
+
+    if (state.style == STYLE_JOURNAL)
+        return stpcpy(line, priorities[level]);
+    if (state.style == STYLE_TIMED)
+        return stpcpy(stpcpy(line, timestamp()), names[level]);
+    return stpcpy(stpcpy(line, "mcp-sockd: "), level == LEVEL_WARNING ? names[level] : "");
+}
+
+static void dropped_report(void)
+{
+    char line[128];
+    char *end = line_start(line, LEVEL_WARNING);
+
+    end += snprintf(end, 64, "%" PRIu64 " log lines were dropped\n", state.dropped - state.reported);
+    if (stderr_write(line, (size_t)(end - line)))
+        state.reported = state.dropped;
+}
+
+void log_flush(void)
+{
+    if (!state.used)
+        return;
+    if (state.dropped != state.reported)
+        dropped_report();
+    if (!stderr_write(state.batch, state.used))
+        state.dropped += state.lines;
+    state.used = state.lines = 0;
+    if (state.file)
+        file_rotate();
+}
+
+static void line_add(enum log_level level, const char *source, const char *data, size_t len)
+{
+    char line[BATCH_MAX];
+    size_t used = (size_t)(line_start(line, level) - line);
+
+    if (source) {
+        used += escape_text(line + used, NAME_MAX, source, strlen(source), "");
+        used = (size_t)(stpcpy(line + used, ": ") - line);
+    }
+    used += escape_text(line + used, sizeof line - used, data, len, "");
+    line[used++] = '\n';
+    if (state.used + used > BATCH_MAX)
+        log_flush();
+    memcpy(state.batch + state.used, line, used);
+    state.used += used;
+    state.lines++;
+}
+
+void log_quote(const char *source, const char *data, size_t len)
+{
+    if (state.level >= LEVEL_INFO)
+        line_add(LEVEL_INFO, source, data, len);
+}
+
+static PRINTF(2, 0) void line_format(enum log_level level, const char *format, va_list args)
+{
+    int saved = errno;
+    char text[BATCH_MAX];
+
+    if (level > state.level)
+        return;
+    vsnprintf(text, sizeof text, format, args);
+    line_add(level, NULL, text, strlen(text));
+    log_flush();
+    errno = saved;
+}
+
+void log_at(enum log_level level, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    line_format(level, format, args);
+    va_end(args);
+}
+
+void log_limited(struct log_allowance *allowance, const char *format, ...)
+{
+    va_list args;
+
+    if (clock_now() - allowance->since >= WARNING_PERIOD_MS) {
+        if (allowance->used > WARNING_BURST)
+            log_at(LEVEL_WARNING, "%u warnings like the next were suppressed",
+                   allowance->used - WARNING_BURST);
+        *allowance = (struct log_allowance){.since = clock_now()};
+    }
+    if (++allowance->used > WARNING_BURST)
+        return;
+    va_start(args, format);
+    line_format(LEVEL_WARNING, format, args);
+    va_end(args);
+}

@@ -1,0 +1,119 @@
+#include "os/loop.h"
+
+#include <assert.h>
+#include <signal.h>
+#include <time.h>
+
+#include "os/log.h"
+
+static struct event_base *base;
+static struct event signals[4];
+static size_t signal_count;
+
+static void libevent_log(int severity, const char *text)
+{
+    log_at(severity == EVENT_LOG_ERR ? LEVEL_ERROR : LEVEL_DEBUG, "libevent: %s", text);
+}
+
+bool loop_open(bool any_file)
+{
+    struct event_config *config = event_config_new();
+
+    event_set_log_callback(libevent_log);
+    event_config_set_flag(config, EVENT_BASE_FLAG_NOLOCK);
+    if (any_file)
+        event_config_require_features(config, EV_FEATURE_FDS);
+    base = event_base_new_with_config(config);
+    event_config_free(config);
+    if (!base)
+        log_error("cannot create an event loop");
+    return base != NULL;
+}
+
+void loop_run(void)
+{
+    event_base_dispatch(base);
+}
+
+void loop_exit(void)
+{
+    event_base_loopexit(base, NULL);
+}
+
+void loop_close(void)
+{
+    sigset_t late;
+
+    /* Deleting a signal's event restores its default action, which would change the exit status. */
+    sigfillset(&late);
+    sigprocmask(SIG_BLOCK, &late, NULL);
+    while (signal_count)
+        event_del(&signals[--signal_count]);
+    event_base_free(base);
+    base = NULL;
+}
+
+void loop_assign(struct event *event, int fd, short what, event_callback_fn call, void *context)
+{
+    event_assign(event, base, fd, what, call, context);
+}
+
+void loop_signal(int number, event_callback_fn call, void *context)
+{
+    sigset_t set;
+
+    assert(signal_count < COUNT(signals));
+    struct event *event = &signals[signal_count++];
+    loop_assign(event, number, EV_SIGNAL | EV_PERSIST, call, context);
+    event_add(event, NULL);
+    sigemptyset(&set);
+    sigaddset(&set, number);
+    sigprocmask(SIG_UNBLOCK, &set, NULL);
+}
+
+static int64_t clock_read(clockid_t clock)
+{
+    struct timespec now;
+
+    clock_gettime(clock, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+int64_t clock_now(void)
+{
+    return clock_read(CLOCK_MONOTONIC);
+}
+
+int64_t clock_wall(void)
+{
+    return clock_read(CLOCK_REALTIME);
+}
+
+static void timer_fire(int fd, short what, void *context)
+{
+    struct timer *timer = context;
+
+    (void)fd, (void)what;
+    timer->armed = false;
+    timer->call(timer->context);
+}
+
+void timer_start(struct timer *timer, int64_t delay)
+{
+    timer_stop(timer);
+    timer->armed = true;
+    loop_assign(&timer->event, -1, 0, timer_fire, timer);
+    if (delay <= 0) {
+        event_active(&timer->event, EV_TIMEOUT, 1);
+        return;
+    }
+    struct timeval wait = {.tv_sec = delay / 1000, .tv_usec = (int)(delay % 1000) * 1000};
+    event_add(&timer->event, &wait);
+}
+
+void timer_stop(struct timer *timer)
+{
+    if (timer->armed)
+        event_del(&timer->event);
+    timer->armed = false;
+}

@@ -1,0 +1,36 @@
+/* The process's one event loop, with its clock, timers and signals. Times are milliseconds. */
+#pragma once
+
+#include <event2/event.h>
+#include <event2/event_struct.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define NEVER INT64_MAX
+
+/* With `any_file`, uses a back end that can wait on regular files too, as stdio may need. */
+bool loop_open(bool any_file);
+void loop_run(void);
+/* Ends loop_run() once the current turn is over. */
+void loop_exit(void);
+void loop_close(void);
+
+/* Prepares an event on the loop, without adding it. */
+void loop_assign(struct event *event, int fd, short what, event_callback_fn call, void *context);
+/* Calls a function from the loop whenever the signal arrives. */
+void loop_signal(int number, event_callback_fn call, void *context);
+
+int64_t clock_now(void);  /* monotonic */
+int64_t clock_wall(void); /* since 1970 */
+
+/* Set `call` and `context`, and leave the rest zero. Stop a timer before freeing it. */
+struct timer {
+    void (*call)(void *context);
+    void *context;
+    bool armed;
+    struct event event;
+};
+
+/* Starts or restarts a timer. With a delay of 0 or less it runs later in the current turn. */
+void timer_start(struct timer *timer, int64_t delay);
+void timer_stop(struct timer *timer);

@@ -1,0 +1,73 @@
+#include "os/mem.h"
+
+#include <event2/event.h>
+#include <jansson.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+#include "os/log.h"
+
+void mem_init(void)
+{
+    json_set_alloc_funcs(mem_alloc, free);
+    event_set_mem_functions(mem_alloc, mem_resize, free);
+#ifdef __GLIBC__
+    /* Left to itself glibc raises this, and then grows line buffers by copying them. */
+    mallopt(M_MMAP_THRESHOLD, 128 * 1024);
+#endif
+}
+
+void mem_exhausted(void)
+{
+    log_error("out of memory");
+    exit(EXIT_FAILURE);
+}
+
+static void *mem_check(void *memory)
+{
+    if (!memory)
+        mem_exhausted();
+    return memory;
+}
+
+void *mem_alloc(size_t size)
+{
+    return mem_check(malloc(GREATER(size, 1)));
+}
+
+void *mem_zeroed(size_t size)
+{
+    return mem_check(calloc(1, size));
+}
+
+void *mem_resize(void *old, size_t size)
+{
+    return mem_check(realloc(old, GREATER(size, 1)));
+}
+
+char *mem_string(const char *string)
+{
+    return mem_check(strdup(string));
+}
+
+char *mem_format(const char *format, ...)
+{
+    char *string = NULL;
+    va_list args;
+
+    va_start(args, format);
+    int len = vasprintf(&string, format, args);
+    va_end(args);
+    return mem_check(len < 0 ? NULL : string);
+}
+
+void mem_release(void)
+{
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}

@@ -1,0 +1,28 @@
+/*
+ * Small allocations, which either succeed or end the process with a message. Line buffers, whose
+ * size a peer chooses, do not come from here: failing to get one costs only that line.
+ */
+#pragma once
+
+#include <stdarg.h>
+#include <stddef.h>
+
+#define PRINTF(format_arg, first_arg) __attribute__((format(printf, format_arg, first_arg)))
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+#define CONTAINER(pointer, type, member)                                                           \
+    ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+
+/* Makes jansson and libevent allocate the same way, and limits what the allocator holds back. */
+void mem_init(void);
+_Noreturn void mem_exhausted(void);
+
+void *mem_alloc(size_t size) __attribute__((malloc, returns_nonnull));
+void *mem_zeroed(size_t size) __attribute__((malloc, returns_nonnull));
+void *mem_resize(void *old, size_t size) __attribute__((returns_nonnull));
+char *mem_string(const char *string) __attribute__((malloc, returns_nonnull));
+char *mem_format(const char *format, ...) PRINTF(1, 2) __attribute__((malloc, returns_nonnull));
+
+/* Returns freed memory to the system. */
+void mem_release(void);

@@ -1,0 +1,228 @@
+#include "os/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
+
+#include "os/fd.h"
+
+#define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
+
+enum {
+    REPORT_FD = 3, /* in the child, until exec: where it writes errno if it gets no further */
+    DETACH_PATIENCE_MS = 10000,
+};
+
+/* Programs get back the limit that this process started with: some cannot handle a higher one. */
+static struct rlimit first_file_limit;
+
+void program_clear(struct program *program)
+{
+    words_clear(&program->argv);
+    words_clear(&program->env);
+    free(program->cwd);
+    program->cwd = NULL;
+}
+
+static int path_check(const char *path, mode_t type)
+{
+    struct stat info;
+
+    if (stat(path, &info) < 0 || access(path, X_OK) < 0)
+        return errno;
+    if ((info.st_mode & S_IFMT) != type)
+        return type == S_IFDIR ? ENOTDIR : EISDIR;
+    return 0;
+}
+
+static char *command_search(const struct program *program, struct error *error)
+{
+    const char *command = program->argv.items[0];
+    const char *own = env_get(&program->env, "PATH");
+    const char *list = own ? own : DEFAULT_PATH;
+
+    for (const char *entry = list;; entry++) {
+        int len = (int)strcspn(entry, ":");
+        char *path = entry[0] == '/' ? mem_format("%.*s/%s", len, entry, command)
+                                     : mem_format("%s/%.*s/%s", program->cwd, len, entry, command);
+        if (path_check(path, S_IFREG) == 0)
+            return path;
+        free(path);
+        entry += len;
+        if (!*entry)
+            break;
+    }
+    error_format(error, "cannot find the command %s in PATH (%s); give its full path or set PATH",
+                 command, list);
+    return NULL;
+}
+
+char *program_locate(const struct program *program, struct error *error)
+{
+    const char *command = program->argv.items[0];
+    int problem = path_check(program->cwd, S_IFDIR);
+
+    if (problem) {
+        error_format(error, "cannot run %s in the directory %s: %s", command, program->cwd,
+                     strerror(problem));
+        return NULL;
+    }
+    if (!strchr(command, '/'))
+        return command_search(program, error);
+
+    char *path = command[0] == '/' ? mem_string(command) : mem_format("%s/%s", program->cwd, command);
+    problem = path_check(path, S_IFREG);
+    if (!problem)
+        return path;
+    error_format(error, "cannot run the command %s: %s", path, strerror(problem));
+    free(path);
+    return NULL;
+}
+
+static void fds_close_from(int first)
+{
+#if defined __GLIBC__ || defined __FreeBSD__
+    closefrom(first);
+#else
+    for (long fd = sysconf(_SC_OPEN_MAX); fd >= first; fd--)
+        close((int)fd);
+#endif
+}
+
+/* Puts the new process in its own session, or in its own group and tied to its parent's life. */
+static bool child_separate(bool detached)
+{
+    if (detached) {
+        pid_t grandchild = setsid() < 0 ? -1 : fork();
+        if (grandchild > 0)
+            _exit(EXIT_SUCCESS);
+        return grandchild == 0;
+    }
+#ifdef __linux__
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+#endif
+    return setpgid(0, 0) == 0;
+}
+
+static _Noreturn void child_run(const struct program *program, const char *path, const int stdio[3],
+                                int report, bool detached)
+{
+    static char *const no_variables[] = {NULL};
+    sigset_t none;
+
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+    if (child_separate(detached) && dup2(stdio[0], 0) == 0 && dup2(stdio[1], 1) == 1 &&
+        dup2(stdio[2], 2) == 2 && dup2(report, REPORT_FD) == REPORT_FD) {
+        report = REPORT_FD;
+        fcntl(report, F_SETFD, FD_CLOEXEC);
+        fds_close_from(REPORT_FD + 1);
+        if (first_file_limit.rlim_cur)
+            setrlimit(RLIMIT_NOFILE, &first_file_limit);
+        sigemptyset(&none);
+        sigprocmask(SIG_SETMASK, &none, NULL);
+        if (chdir(program->cwd) == 0)
+            execve(path, program->argv.items, program->env.count ? program->env.items : no_variables);
+    }
+    int cause = errno;
+    _exit(write(report, &cause, sizeof cause) < 0 ? 126 : 127);
+}
+
+/* Signals stay blocked until the child has reset them, or it would run this process's handlers. */
+static pid_t program_fork(const struct program *program, const char *path, const int stdio[3],
+                          bool detached)
+{
+    sigset_t all;
+    sigset_t before;
+    int report[2];
+
+    if (!fd_channel(report, true))
+        return -1;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &before);
+    pid_t pid = fork();
+    if (pid == 0)
+        child_run(program, path, stdio, report[1], detached);
+    int cause = errno;
+    close(report[1]);
+    bool failed = pid < 0 || read(report[0], &cause, sizeof cause) > 0;
+    if (pid > 0 && (failed || detached))
+        waitpid(pid, NULL, 0);
+    close(report[0]);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    errno = cause;
+    return failed ? -1 : pid;
+}
+
+static pid_t program_start(const struct program *program, const int stdio[3], bool detached,
+                           struct error *error)
+{
+    char *path = program_locate(program, error);
+
+    if (!path)
+        return -1;
+    pid_t pid = program_fork(program, path, stdio, detached);
+    if (pid < 0)
+        error_format(error, "cannot run the command %s: %s%s", path, strerror(errno),
+                     errno == ENOENT || errno == ENOEXEC ? " (check its #! line)" : "");
+    free(path);
+    return pid;
+}
+
+pid_t program_spawn(const struct program *program, const int stdio[3], struct error *error)
+{
+    return program_start(program, stdio, false, error);
+}
+
+static void words_hear(int fd, struct error *said)
+{
+    struct pollfd ready = {.fd = fd, .events = POLLIN};
+    size_t len = 0;
+    ssize_t got;
+
+    while (poll(&ready, 1, DETACH_PATIENCE_MS) == 1 &&
+           (got = read(fd, said->text + len, sizeof said->text - 1 - len)) > 0)
+        len += (size_t)got;
+    while (len && said->text[len - 1] == '\n')
+        len--;
+    said->text[len] = '\0';
+}
+
+void program_detach(const struct program *program, struct error *said)
+{
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    int voice[2];
+
+    if (null < 0 || !fd_channel(voice, true)) {
+        error_format(said, "%s", strerror(errno));
+        fd_close(&null);
+        return;
+    }
+    pid_t pid = program_start(program, (int[]){null, null, voice[1]}, true, said);
+    close(voice[1]);
+    if (pid > 0)
+        words_hear(voice[0], said);
+    close(voice[0]);
+    close(null);
+}
+
+void process_supervise(void)
+{
+#ifdef __linux__
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+#endif
+    if (getrlimit(RLIMIT_NOFILE, &first_file_limit) == 0) {
+        rlim_t most = first_file_limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){.rlim_cur = most, .rlim_max = most});
+    }
+}

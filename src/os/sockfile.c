@@ -1,0 +1,162 @@
+#include "os/sockfile.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#ifdef __linux__
+#include <sys/inotify.h>
+#endif
+
+#include "os/fd.h"
+#include "os/file.h"
+#include "os/loop.h"
+#include "os/sockdir.h"
+#include "os/socket.h"
+
+#define STAGED_NAME "mcp-sockd"
+
+enum {
+    LOCK_PATIENCE_MS = 5000
+};
+
+static bool directory_lock(int directory, const char *path, struct error *error)
+{
+    int64_t deadline = clock_now() + LOCK_PATIENCE_MS;
+
+    while (flock(directory, LOCK_EX | LOCK_NB) < 0) {
+        if (errno != EWOULDBLOCK || clock_now() > deadline)
+            return FAIL(error, "cannot lock the directory of %s: %s", path,
+                        errno == EWOULDBLOCK ? "another process holds it" : strerror(errno));
+        poll(NULL, 0, 2);
+    }
+    return true;
+}
+
+static bool path_is_free(int directory, const char *path, struct error *error)
+{
+    struct stat info;
+
+    if (fstatat(directory, file_name(path), &info, AT_SYMLINK_NOFOLLOW) < 0)
+        return errno == ENOENT || FAIL(error, "cannot use %s: %s", path, strerror(errno));
+    if (!S_ISSOCK(info.st_mode))
+        return FAIL(error, "%s exists and is not a socket; remove it or choose another path", path);
+
+    int probe = socket_connect(path);
+    if (probe >= 0 || errno == EAGAIN) {
+        fd_close(&probe);
+        return FAIL(error, "%s is already in use; stop its server or choose another path", path);
+    }
+    return socket_is_absent(errno) ||
+           FAIL(error, "cannot tell whether the socket %s is in use: %s", path, strerror(errno));
+}
+
+static int stage_open(int directory, const char *name)
+{
+    struct stat info;
+    int stage = openat(directory, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+    if (stage >= 0 && (fstat(stage, &info) < 0 || info.st_uid != geteuid())) {
+        fd_close(&stage);
+        errno = EPERM;
+    }
+    return stage;
+}
+
+static void stage_remove(int directory, const char *name)
+{
+    int saved = errno;
+    int stage = stage_open(directory, name);
+
+    if (stage >= 0) {
+        unlinkat(stage, STAGED_NAME, 0);
+        unlinkat(directory, name, AT_REMOVEDIR);
+        close(stage);
+    }
+    errno = saved;
+}
+
+static bool stage_publish(int stage, int directory, struct sockfile *file)
+{
+    struct stat info;
+
+    if (fchownat(stage, STAGED_NAME, (uid_t)-1, file->group, 0) < 0 ||
+        fchmodat(stage, STAGED_NAME, file->mode, 0) < 0 ||
+        fstatat(stage, STAGED_NAME, &info, 0) < 0 ||
+        renameat(stage, STAGED_NAME, directory, file_name(file->path)) < 0)
+        return false;
+    file->exists = true;
+    file->device = info.st_dev;
+    file->inode = info.st_ino;
+    return true;
+}
+
+/*
+ * Listens in a private directory, the stage, and moves the socket into place. The stage has a
+ * fixed name, so that each start clears away what a killed one left.
+ */
+static int socket_stage(int directory, struct sockfile *file)
+{
+    char name[32];
+    mode_t mask = umask(077);
+
+    snprintf(name, sizeof name, ".mcp-sockd-%u", (unsigned)geteuid());
+    stage_remove(directory, name);
+    int stage = mkdirat(directory, name, 0700) == 0 ? stage_open(directory, name) : -1;
+    int fd = stage < 0 ? -1 : socket_listen_at(stage, STAGED_NAME);
+    if (fd >= 0 && !stage_publish(stage, directory, file))
+        fd_close(&fd);
+    fd_close(&stage);
+    stage_remove(directory, name);
+    umask(mask);
+    return fd;
+}
+
+int sockfile_create(struct sockfile *file, struct error *error)
+{
+    int directory = sockdir_open(file->path, file->group_may_write, error);
+    int fd = -1;
+
+    if (directory >= 0 && directory_lock(directory, file->path, error) &&
+        path_is_free(directory, file->path, error)) {
+        fd = socket_stage(directory, file);
+        if (fd < 0)
+            error_format(error, "cannot create the socket %s: %s", file->path, strerror(errno));
+    }
+    fd_close(&directory);
+    return fd;
+}
+
+bool sockfile_is_ours(const struct sockfile *file)
+{
+    struct stat info;
+
+    return file->exists && lstat(file->path, &info) == 0 && info.st_dev == file->device &&
+           info.st_ino == file->inode;
+}
+
+/* No lock is needed: while the socket listens, no other daemon replaces it. */
+void sockfile_remove(struct sockfile *file)
+{
+    if (sockfile_is_ours(file))
+        unlink(file->path);
+    file->exists = false;
+}
+
+int sockfile_watch(const struct sockfile *file)
+{
+#ifdef __linux__
+    int fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+
+    if (fd >= 0 && inotify_add_watch(fd, file->path, IN_ATTRIB | IN_MOVE_SELF | IN_DONT_FOLLOW) < 0)
+        fd_close(&fd);
+    return fd;
+#else
+    (void)file;
+    return -1;
+#endif
+}

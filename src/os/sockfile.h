@@ -1,0 +1,34 @@
+/*
+ * A listening socket's file. It appears in one step, with its mode, and never displaces anything
+ * but a dead socket. Daemons take turns at this under a lock on the directory.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "os/error.h"
+
+#define NO_GROUP ((gid_t)-1)
+
+struct sockfile {
+    /* Set by the caller, who keeps the path alive. */
+    const char *path; /* absolute */
+    mode_t mode;
+    gid_t group;
+    bool group_may_write; /* to the directory */
+
+    /* Which file is ours. */
+    bool exists;
+    dev_t device;
+    ino_t inode;
+};
+
+/* Returns the listening descriptor, or -1. Close it only after sockfile_remove(). */
+int sockfile_create(struct sockfile *file, struct error *error);
+
+/* Whether the path still leads to the file that was created. */
+bool sockfile_is_ours(const struct sockfile *file);
+void sockfile_remove(struct sockfile *file);
+
+/* A descriptor that becomes readable when the file may have been removed, or -1. */
+int sockfile_watch(const struct sockfile *file);

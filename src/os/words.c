@@ -1,0 +1,98 @@
+#include "os/words.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "os/mem.h"
+
+void words_add(struct words *words, const char *word)
+{
+    words->items = mem_resize(words->items, (words->count + 2) * sizeof *words->items);
+    words->items[words->count++] = mem_string(word);
+    words->items[words->count] = NULL;
+}
+
+void words_add_all(struct words *words, char *const *items)
+{
+    while (items && *items)
+        words_add(words, *items++);
+}
+
+void words_clear(struct words *words)
+{
+    for (size_t i = 0; i < words->count; i++)
+        free(words->items[i]);
+    free(words->items);
+    *words = (struct words){0};
+}
+
+/* The entry for a name, given alone or as the start of an assignment. */
+static char **env_find(const struct words *env, const char *name)
+{
+    size_t len = strcspn(name, "=");
+
+    for (size_t i = 0; i < env->count; i++)
+        if (strncmp(env->items[i], name, len) == 0 && env->items[i][len] == '=')
+            return &env->items[i];
+    return NULL;
+}
+
+const char *env_get(const struct words *env, const char *name)
+{
+    char *const *entry = env_find(env, name);
+
+    return entry ? strchr(*entry, '=') + 1 : NULL;
+}
+
+void env_put(struct words *env, const char *assignment)
+{
+    char **entry = env_find(env, assignment);
+
+    if (!entry) {
+        words_add(env, assignment);
+        return;
+    }
+    free(*entry);
+    *entry = mem_string(assignment);
+}
+
+void env_set(struct words *env, const char *name, const char *value)
+{
+    char *assignment = mem_format("%s=%s", name, value);
+
+    env_put(env, assignment);
+    free(assignment);
+}
+
+void env_unset(struct words *env, const char *pattern)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < env->count; i++) {
+        char *entry = env->items[i];
+        char *end = entry + strcspn(entry, "=");
+        char separator = *end;
+
+        env->items[i] = NULL;
+        *end = '\0';
+        if (fnmatch(pattern, entry, 0) == 0) {
+            free(entry);
+            continue;
+        }
+        *end = separator;
+        env->items[kept++] = entry;
+    }
+    env->count = kept;
+}
+
+static int word_compare(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void env_sort(struct words *env)
+{
+    if (env->count)
+        qsort(env->items, env->count, sizeof *env->items, word_compare);
+}

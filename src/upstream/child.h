@@ -1,0 +1,27 @@
+/*
+ * Servers as child processes. Each has a process group, and counts as stopping until that whole
+ * group is gone, whether or not its leader went first.
+ */
+#pragma once
+
+#include "os/process.h"
+#include "upstream/upstream.h"
+
+struct child_source {
+    struct source source;
+
+    /* Set by the caller, who may change them between starts. */
+    const struct program *program;
+    const char *name; /* for the log */
+    bool uses_pipes;
+    int64_t grace;
+    size_t line_limit;
+
+    struct child *children;
+};
+
+/* There is one in a process, since it reaps all of that process's children. */
+void child_source_init(struct child_source *source);
+
+/* Sends SIGKILL to every server's group. */
+void child_source_kill(const struct child_source *source);

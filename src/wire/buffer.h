@@ -1,0 +1,25 @@
+/*
+ * The buffers that lines are read into. A connection holds one only while it has an unfinished or
+ * undelivered line. A large line is sent straight from its buffer, so buffers are counted.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum {
+    BUFFER_SIZE = 256 * 1024 /* to begin with */
+};
+
+struct buffer {
+    char *data; /* SCAN_BLOCK bytes longer than `size` */
+    size_t size;
+    unsigned holders;
+    struct buffer *next; /* among the free ones */
+};
+
+/* These two fail when memory is short, and leave things as they were. */
+struct buffer *buffer_take(void);
+bool buffer_grow(struct buffer *buffer, size_t size);
+
+void buffer_release(struct buffer *buffer);

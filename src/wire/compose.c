@@ -1,0 +1,98 @@
+#include "wire/compose.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "wire/scan.h"
+
+static struct message *compose(bool has_id, json_t *members)
+{
+    json_t *whole = json_pack("{s:s, s:o*}", "jsonrpc", "2.0", "id", has_id ? json_integer(0) : NULL);
+
+    json_object_update(whole, members);
+    char *line = json_dumps(whole, JSON_COMPACT);
+    struct message *message = scan_text((struct text){line, strlen(line)});
+    free(line);
+    json_decref(members);
+    json_decref(whole);
+    return message;
+}
+
+struct message *compose_request(const char *method, json_t *params)
+{
+    return compose(true, json_pack("{s:s, s:o*}", "method", method, "params", params));
+}
+
+struct message *compose_notification(const char *method, json_t *params)
+{
+    return compose(false, json_pack("{s:s, s:o*}", "method", method, "params", params));
+}
+
+struct message *compose_result(json_t *result, bool is_modern)
+{
+    if (is_modern)
+        json_object_set_new(result, "resultType", json_string("complete"));
+    return compose(true, json_pack("{s:o}", "result", result));
+}
+
+static json_t *error_member(enum code code, const char *text, json_t *data)
+{
+    return json_pack("{s:{s:i, s:o, s:o*}}", "error", "code", code, "message", value_of_string(text),
+                     "data", data);
+}
+
+struct message *compose_error(enum code code, const char *text, json_t *data)
+{
+    return compose(true, error_member(code, text, data));
+}
+
+struct message *compose_failure(enum code code, const char *reason, const char *text, bool has_id)
+{
+    json_t *data = json_pack("{s:s, s:s}", "source", PACKAGE_NAME, "reason", reason);
+
+    return compose(has_id, error_member(code, text, data));
+}
+
+json_t *compose_stream_meta(void)
+{
+    return json_pack("{s:i}", META_KEY("subscriptionId"), 0);
+}
+
+struct message *compose_cancelled(const char *reason, bool ends_stream)
+{
+    return compose_notification(method_name(METHOD_CANCELLED),
+                                json_pack("{s:i, s:s, s:o*}", "requestId", 0, "reason", reason,
+                                          "_meta", ends_stream ? compose_stream_meta() : NULL));
+}
+
+struct message *compose_tool_error(const char *text, bool is_modern)
+{
+    return compose_result(json_pack("{s:[{s:s, s:o}], s:b}", "content", "type", "text", "text",
+                                    value_of_string(text), "isError", true),
+                          is_modern);
+}
+
+json_t *compose_identity(void)
+{
+    return json_pack("{s:s, s:s}", "name", PACKAGE_NAME, "version", PACKAGE_VERSION);
+}
+
+struct message *compose_initialize(void)
+{
+    return compose_request(method_name(METHOD_INITIALIZE),
+                           json_pack("{s:s, s:{}, s:o}", "protocolVersion", LEGACY_VERSION,
+                                     "capabilities", "clientInfo", compose_identity()));
+}
+
+json_t *error_parse(const struct message *response)
+{
+    return value_parse(message_field(response, FIELD_ERROR));
+}
+
+int error_code(const json_t *error)
+{
+    double code = json_number_value(json_object_get(error, "code"));
+
+    return code > INT_MIN && code < INT_MAX ? (int)code : 0;
+}

@@ -1,0 +1,56 @@
+/*
+ * The messages that the program writes itself. Each is built with jansson and then scanned, so that
+ * it travels like any other: its id is a placeholder until the sender splices in the real one.
+ * Every function takes over its json_t arguments, and returns a message for free().
+ */
+#pragma once
+
+#include "os/mem.h"
+#include "wire/message.h"
+
+#define META_KEY(name) "io.modelcontextprotocol/" name
+#define MODERN_VERSION "2026-07-28"
+#define LEGACY_VERSION "2025-11-25"
+
+enum code {
+    CODE_PARSE = -32700,
+    CODE_INVALID_REQUEST = -32600,
+    CODE_NO_METHOD = -32601,
+    CODE_INVALID_PARAMS = -32602,
+    CODE_INTERNAL = -32603,
+    CODE_FIRST_MODERN = -32020, /* from here to CODE_UNSUPPORTED_VERSION only modern servers */
+    CODE_UNSUPPORTED_VERSION = -32022,
+    CODE_ELICITATION_REQUIRED = -32042,
+};
+
+#define REASON_TOO_LONG "line_too_long"
+#define REASON_INVALID "invalid_message"
+#define REASON_EXITED "server_exited"
+#define REASON_UNAVAILABLE "server_unavailable"
+#define REASON_TIMEOUT "timeout"
+#define REASON_SHUTDOWN "shutdown"
+#define REASON_NO_CLIENT "no_client"
+
+/* `params` may be NULL. */
+struct message *compose_request(const char *method, json_t *params);
+struct message *compose_notification(const char *method, json_t *params);
+struct message *compose_result(json_t *result, bool is_modern);
+
+/* An error with any data, or with none if that is NULL. */
+struct message *compose_error(enum code code, const char *text, json_t *data);
+/* One of the program's own failures. */
+struct message *compose_failure(enum code code, const char *reason, const char *text, bool has_id);
+
+/* With a placeholder for `requestId`, and for the subscription id if it ends a listen stream. */
+struct message *compose_cancelled(const char *reason, bool ends_stream);
+/* A `_meta` object with a placeholder for the subscription id. */
+json_t *compose_stream_meta(void);
+/* A tool result that tells the model what went wrong. */
+struct message *compose_tool_error(const char *text, bool is_modern);
+/* The handshake of a client that has no capabilities. */
+struct message *compose_initialize(void);
+json_t *compose_identity(void);
+
+/* A response's `error` as a new value, or NULL; and the code in that, or 0. */
+json_t *error_parse(const struct message *response);
+int error_code(const json_t *error);

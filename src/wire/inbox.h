@@ -1,0 +1,24 @@
+/* Turns a stream's bytes into lines, within a limit. An empty inbox holds no memory. */
+#pragma once
+
+#include "wire/message.h"
+
+struct inbox {
+    size_t limit; /* of a line, without its end */
+    struct buffer *buffer;
+    struct scanner *scanner;
+    size_t start, end; /* of what has not been given out */
+    bool is_cut;
+};
+
+/* Where to put more bytes, once inbox_next() has run dry. NULL if memory is short. */
+char *inbox_room(struct inbox *inbox, size_t *size);
+void inbox_fill(struct inbox *inbox, size_t len);
+
+/* No more bytes will come: what remains counts as a line. */
+void inbox_finish(struct inbox *inbox);
+
+/* The next line that is not blank, or NULL. It is valid until the next call on this inbox. */
+const struct message *inbox_next(struct inbox *inbox);
+
+void inbox_clear(struct inbox *inbox);

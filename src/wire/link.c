@@ -1,0 +1,302 @@
+#include "wire/link.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <utlist.h>
+
+#include "os/log.h"
+#include "os/loop.h"
+#include "wire/inbox.h"
+#include "wire/outbox.h"
+
+enum {
+    FULL_BYTES = 256 * 1024,
+    /* libevent cannot wait for a hang-up alone, so a link that is not being read looks for one. */
+    WATCH_MS = 100,
+};
+
+enum input {
+    INPUT_LINES,
+    INPUT_DISCARDED,
+    INPUT_AT_END, /* the lines before the end may not all have been delivered */
+    INPUT_OVER,
+};
+
+enum output {
+    OUTPUT_OPEN,
+    OUTPUT_FINISHING,
+    OUTPUT_BROKEN, /* and the handler has yet to hear of it */
+    OUTPUT_CLOSED,
+};
+
+struct link {
+    struct stream stream;
+    const struct link_handler *handler; /* NULL once freed, until the end of the turn */
+    void *context;
+    enum input input;
+    enum output output;
+    bool is_paused, was_full, is_reading, is_writing;
+    struct inbox inbox;
+    struct outbox outbox;
+    struct link *prev, *next; /* among the due ones */
+    struct event readable, writable;
+    struct timer watch;
+};
+
+static void due_serve(void *context);
+
+/* The links with something to do at the end of this turn. */
+static struct link *due;
+static struct timer turn_end = {.call = due_serve};
+
+static void link_schedule(struct link *link)
+{
+    if (link->prev)
+        return;
+    DL_APPEND(due, link);
+    if (!turn_end.armed)
+        timer_start(&turn_end, 0);
+}
+
+static void event_want(struct event *event, bool *is_added, bool wanted)
+{
+    if (wanted && !*is_added)
+        event_add(event, NULL);
+    else if (!wanted && *is_added)
+        event_del(event);
+    *is_added = wanted;
+}
+
+static void link_break(struct link *link)
+{
+    if (link->output < OUTPUT_BROKEN)
+        link->output = OUTPUT_BROKEN;
+    link_schedule(link);
+}
+
+static void link_watch(struct link *link)
+{
+    event_want(&link->readable, &link->is_reading, false);
+    if (link->output == OUTPUT_CLOSED)
+        return;
+    if (stream_hung_up(&link->stream))
+        link_break(link);
+    else
+        timer_start(&link->watch, WATCH_MS);
+}
+
+static bool link_delivers(const struct link *link)
+{
+    return link->handler && (link->input == INPUT_LINES || link->input == INPUT_AT_END);
+}
+
+/* Returns true if every complete line has been delivered. */
+static bool link_deliver(struct link *link, bool despite_pause)
+{
+    while (link_delivers(link) && (despite_pause || !link->is_paused)) {
+        const struct message *message = inbox_next(&link->inbox);
+
+        if (!message)
+            return true;
+        link->handler->message(link->context, message);
+    }
+    return false;
+}
+
+/* Makes one read, and returns how much it got. */
+static size_t link_read(struct link *link)
+{
+    size_t size;
+
+    if (link->input == INPUT_DISCARDED)
+        inbox_clear(&link->inbox);
+    char *room = inbox_room(&link->inbox, &size);
+    if (!room) {
+        log_warning("out of memory: closing a connection");
+        link->input = INPUT_OVER;
+        link_break(link);
+        return 0;
+    }
+    ssize_t got = stream_read(&link->stream, room, size);
+    if (got > 0) {
+        inbox_fill(&link->inbox, (size_t)got);
+        return (size_t)got;
+    }
+    if (got == 0 || (errno != EAGAIN && errno != EINTR)) {
+        link->input = link->input == INPUT_LINES ? INPUT_AT_END : INPUT_OVER;
+        inbox_finish(&link->inbox);
+    }
+    return 0;
+}
+
+/* Goes on with what has been read, as far as the link is allowed to. */
+static void link_proceed(struct link *link)
+{
+    bool is_done = link_deliver(link, false);
+
+    if (!link->handler)
+        return;
+    if (link->input == INPUT_AT_END && is_done) {
+        link->input = INPUT_OVER;
+        link_watch(link);
+        if (link->output == OUTPUT_OPEN)
+            link->handler->ended(link->context);
+    } else if (link->input >= INPUT_AT_END || (link->is_paused && !link->is_reading)) {
+        link_watch(link);
+    } else {
+        event_want(&link->readable, &link->is_reading, true);
+    }
+}
+
+static void link_on_watch(void *context)
+{
+    link_proceed(context);
+}
+
+/* Pausing takes the event off the loop only if it fires meanwhile, which is seldom. */
+static void link_on_readable(int fd, short what, void *context)
+{
+    struct link *link = context;
+
+    (void)fd, (void)what;
+    if (link->is_paused) {
+        link_watch(link);
+        return;
+    }
+    if (link->input == INPUT_DISCARDED || link_deliver(link, false))
+        link_read(link);
+    link_proceed(link);
+}
+
+void link_flush(struct link *link)
+{
+    if (link->output < OUTPUT_BROKEN && !outbox_write(&link->outbox, &link->stream))
+        link_break(link);
+}
+
+static void link_write(struct link *link)
+{
+    link_flush(link);
+    if (link->output == OUTPUT_CLOSED)
+        return;
+    if (link->output == OUTPUT_BROKEN || (link->output == OUTPUT_FINISHING && !link->outbox.len)) {
+        link->output = OUTPUT_CLOSED;
+        outbox_clear(&link->outbox);
+        event_want(&link->writable, &link->is_writing, false);
+        stream_close_out(&link->stream);
+        link->handler->closed(link->context);
+        return;
+    }
+    event_want(&link->writable, &link->is_writing, link->outbox.len != 0);
+    if (link->was_full && !link_is_full(link)) {
+        link->was_full = false;
+        link->handler->drained(link->context);
+    }
+}
+
+static void link_on_writable(int fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    link_write(context);
+}
+
+static void due_serve(void *context)
+{
+    (void)context;
+    while (due) {
+        struct link *link = due;
+
+        DL_DELETE(due, link);
+        link->prev = NULL;
+        if (link->handler) {
+            link_write(link);
+        } else {
+            inbox_clear(&link->inbox);
+            free(link);
+        }
+    }
+}
+
+struct link *link_open(struct stream stream, size_t limit, const struct link_handler *handler,
+                       void *context)
+{
+    struct link *link = mem_alloc(sizeof *link);
+
+    *link = (struct link){
+        .stream = stream,
+        .handler = handler,
+        .context = context,
+        .inbox = {.limit = limit},
+        .watch = {.call = link_on_watch, .context = link},
+    };
+    loop_assign(&link->readable, stream.in, EV_READ | EV_PERSIST, link_on_readable, link);
+    loop_assign(&link->writable, stream.out, EV_WRITE | EV_PERSIST, link_on_writable, link);
+    event_want(&link->readable, &link->is_reading, true);
+    return link;
+}
+
+void link_free(struct link *link)
+{
+    if (!link)
+        return;
+    link->handler = NULL;
+    event_want(&link->readable, &link->is_reading, false);
+    event_want(&link->writable, &link->is_writing, false);
+    timer_stop(&link->watch);
+    outbox_clear(&link->outbox);
+    stream_close(&link->stream);
+    link_schedule(link);
+}
+
+void link_send(struct link *link, struct text text, struct buffer *owner)
+{
+    if (link->output != OUTPUT_OPEN)
+        return;
+    outbox_add(&link->outbox, text, owner);
+    link->was_full |= link_is_full(link);
+    if (!link->is_writing)
+        link_schedule(link);
+}
+
+size_t link_backlog(const struct link *link)
+{
+    return link->outbox.len;
+}
+
+bool link_is_full(const struct link *link)
+{
+    return link->outbox.len >= LESSER(FULL_BYTES, link->inbox.limit);
+}
+
+void link_pause(struct link *link, bool paused)
+{
+    if (link->is_paused && !paused)
+        timer_start(&link->watch, 0);
+    link->is_paused = paused;
+}
+
+void link_drain(struct link *link)
+{
+    size_t unread = stream_unread(&link->stream);
+
+    while (link_deliver(link, true) && link->input == INPUT_LINES) {
+        size_t got = unread ? link_read(link) : 0;
+
+        unread -= LESSER(got, unread);
+        if (!got && link->input == INPUT_LINES) {
+            link->input = INPUT_AT_END;
+            inbox_finish(&link->inbox);
+        }
+    }
+    link->input = INPUT_OVER;
+    event_want(&link->readable, &link->is_reading, false);
+}
+
+void link_finish(struct link *link)
+{
+    link->input = link->input <= INPUT_DISCARDED ? INPUT_DISCARDED : INPUT_OVER;
+    link_pause(link, false);
+    if (link->output == OUTPUT_OPEN)
+        link->output = OUTPUT_FINISHING;
+    link_schedule(link);
+}

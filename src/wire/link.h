@@ -1,0 +1,43 @@
+/*
+ * A connection on the event loop: lines come in through a handler, and bytes go out together at the
+ * end of the turn. The handler is called only from the loop and from link_drain(), never from
+ * another function here, and it may free the link.
+ */
+#pragma once
+
+#include "os/fd.h"
+#include "wire/message.h"
+
+struct link;
+
+struct link_handler {
+    void (*message)(void *context, const struct message *message);
+    /* The link was full, and no longer is. */
+    void (*drained)(void *context);
+    /* The peer has finished writing, but still reads. */
+    void (*ended)(void *context);
+    /* The peer is gone, or link_finish() is done. Nothing more can be sent. */
+    void (*closed)(void *context);
+};
+
+/* Takes over the stream. `limit` is for the lines that come in. */
+struct link *link_open(struct stream stream, size_t limit, const struct link_handler *handler,
+                       void *context);
+void link_free(struct link *link);
+
+/* `owner` is the buffer that holds the text, or NULL. */
+void link_send(struct link *link, struct text text, struct buffer *owner);
+/* Writes what it can now, without waiting for the end of the turn. */
+void link_flush(struct link *link);
+size_t link_backlog(const struct link *link);
+/* Whether so much waits to go out that its source should pause. Sending still works. */
+bool link_is_full(const struct link *link);
+
+/* A paused link delivers no lines, but still notices when its peer is gone. */
+void link_pause(struct link *link, bool paused);
+
+/* Delivers at once, paused or not, all that has arrived, and then reads no more lines. */
+void link_drain(struct link *link);
+
+/* Discards further input, and closes the writing side once the backlog has gone out. */
+void link_finish(struct link *link);

@@ -1,0 +1,174 @@
+/*
+ * One line, as the scanner found it: its bytes, what kind of message it is, and where the members
+ * that routing needs are. A message is never changed; it is sent on with edits spliced in.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "wire/value.h"
+
+struct buffer;
+
+/* The members that the scanner looks for. "The body" is `params` or `result`. */
+enum field {
+    /* At the top. */
+    FIELD_JSONRPC,
+    FIELD_ID,
+    FIELD_METHOD,
+    FIELD_PARAMS,
+    FIELD_RESULT,
+    FIELD_ERROR,
+    /* In the body. */
+    FIELD_META,
+    FIELD_REQUEST_ID,
+    FIELD_PROGRESS_TOKEN,
+    FIELD_URI,
+    FIELD_LEVEL,
+    FIELD_TASK_ID,
+    FIELD_TASK,
+    FIELD_ELICITATION_ID,
+    FIELD_VERSION,
+    FIELD_CAPABILITIES,
+    /* In the body's `_meta`. */
+    FIELD_META_TOKEN,
+    FIELD_META_SUBSCRIPTION,
+    FIELD_META_VERSION,
+    FIELD_META_CAPABILITIES,
+    FIELD_META_LEVEL,
+    FIELD_META_TASK,
+    /* The `taskId` in the body's `task`, and in the related task of `_meta`. */
+    FIELD_NEW_TASK_ID,
+    FIELD_RELATED_TASK_ID,
+    /* From here on they do not decide a route, so one that is given twice is no fault. */
+    FIELD_CLIENT_INFO,
+    FIELD_CURSOR,
+    FIELD_NEXT_CURSOR,
+    FIELD_ITEMS, /* of any of the lists */
+    FIELD_TTL,
+    FIELD_CACHE_SCOPE,
+    FIELD_SUPPORTED_VERSIONS,
+    FIELD_COUNT,
+    FIELD_NONE = FIELD_COUNT,
+};
+
+#define FIELD_BIT(field) (UINT32_C(1) << (field))
+
+enum message_kind {
+    MESSAGE_BAD,
+    MESSAGE_BLANK,
+    MESSAGE_REQUEST,
+    MESSAGE_NOTIFICATION,
+    MESSAGE_RESPONSE,
+};
+
+/* What is wrong with a bad line. Of several faults, the last in this list is reported. */
+enum fault {
+    FAULT_NONE,
+    FAULT_NO_MESSAGE,
+    FAULT_BAD_ID,
+    FAULT_REPEATED,
+    FAULT_BATCH,
+    FAULT_SYNTAX, /* from here to FAULT_UTF8 the line is not JSON */
+    FAULT_DEPTH,
+    FAULT_CONTROL,
+    FAULT_UTF8,
+    FAULT_NO_MEMORY,
+    FAULT_TOO_LONG,
+};
+
+/* The methods that the router treats specially. */
+enum method {
+    METHOD_OTHER,
+    METHOD_TOOLS_CALL,
+    METHOD_PROMPTS_GET,
+    METHOD_RESOURCES_READ,
+    METHOD_TASKS_RESULT,
+    METHOD_PROGRESS,
+    METHOD_CANCELLED,
+    METHOD_PING,
+    METHOD_INITIALIZE,
+    METHOD_INITIALIZED,
+    METHOD_DISCOVER,
+    METHOD_LISTEN,
+    METHOD_ACKNOWLEDGED,
+    METHOD_TOOLS_LIST,
+    METHOD_PROMPTS_LIST,
+    METHOD_RESOURCES_LIST,
+    METHOD_TEMPLATES_LIST,
+    METHOD_TOOLS_CHANGED,
+    METHOD_PROMPTS_CHANGED,
+    METHOD_RESOURCES_CHANGED,
+    METHOD_SUBSCRIBE,
+    METHOD_UNSUBSCRIBE,
+    METHOD_UPDATED,
+    METHOD_SET_LEVEL,
+    METHOD_LOG,
+    METHOD_ROOTS_LIST,
+    METHOD_ROOTS_CHANGED,
+    METHOD_TASKS_LIST,
+    METHOD_COUNT,
+};
+
+struct span {
+    uint32_t start, end;
+};
+
+struct message {
+    const char *base;     /* what the spans count from */
+    struct buffer *owner; /* the buffer that holds the bytes, if they may be borrowed from it */
+    struct span line;     /* without a byte order mark; in a good message, ended by one LF */
+    enum message_kind kind;
+    enum method method;
+    enum fault fault;
+    bool is_cut;      /* the input ended before its LF */
+    uint32_t present; /* a FIELD_BIT for each field that was seen */
+    struct span fields[FIELD_COUNT];
+};
+
+/* Replaces a field's value, if the message has that field. */
+struct edit {
+    enum field field;
+    struct text value;
+};
+
+enum {
+    EDITS_MAX = 4,
+    PARTS_MAX = 2 * EDITS_MAX + 1,
+};
+
+static inline bool message_has(const struct message *message, enum field field)
+{
+    return message->present & FIELD_BIT(field);
+}
+
+static inline struct text message_text(const struct message *message, struct span span)
+{
+    return (struct text){message->base + span.start, span.end - span.start};
+}
+
+static inline struct text message_field(const struct message *message, enum field field)
+{
+    if (!message_has(message, field))
+        return (struct text){0};
+    return message_text(message, message->fields[field]);
+}
+
+/* Whether a message carries the modern era's `_meta` envelope. */
+static inline bool message_is_modern(const struct message *message)
+{
+    return message_has(message, FIELD_META_VERSION);
+}
+
+/* Sets the kind and the method from the fields, or a fault if they make no message. */
+void message_classify(struct message *message);
+
+/* Cuts the line into parts, with the edits in place of the old values. Returns how many. */
+size_t message_splice(const struct message *message, const struct edit *edits, size_t count,
+                      struct text parts[PARTS_MAX]);
+
+/* A copy with bytes of its own. One free() releases it. */
+struct message *message_copy(const struct message *message);
+
+const char *method_name(enum method method);
+const char *fault_describe(enum fault fault);

@@ -1,0 +1,111 @@
+#include "wire/outbox.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "os/mem.h"
+#include "os/pool.h"
+#include "wire/buffer.h"
+
+enum {
+    ROOM = 32 * 1024,
+    BORROW_MIN = 16 * 1024,
+    WRITE_PARTS = 32,
+};
+
+struct piece {
+    struct piece *next;
+    char *data; /* what is still to be written */
+    size_t len;
+    struct buffer *owner; /* or NULL, if the bytes are in `room` */
+    char room[];
+};
+
+static struct pool borrowers = {.size = sizeof(struct piece), .keep = 4};
+static struct pool copies = {.size = sizeof(struct piece) + ROOM, .keep = 2};
+
+static struct piece *piece_append(struct outbox *outbox, struct buffer *owner)
+{
+    struct piece *piece = pool_take(owner ? &borrowers : &copies);
+
+    *piece = (struct piece){.data = piece->room, .owner = owner};
+    *(outbox->last ? &outbox->last->next : &outbox->first) = piece;
+    outbox->last = piece;
+    if (owner) {
+        owner->holders++;
+        outbox->borrowed++;
+    }
+    return piece;
+}
+
+static void piece_remove_first(struct outbox *outbox)
+{
+    struct piece *piece = outbox->first;
+
+    outbox->first = piece->next;
+    if (!outbox->first)
+        outbox->last = NULL;
+    outbox->borrowed -= piece->owner != NULL;
+    buffer_release(piece->owner);
+    pool_give(piece->owner ? &borrowers : &copies, piece);
+}
+
+static size_t piece_room(const struct piece *piece)
+{
+    return !piece || piece->owner ? 0 : ROOM - (size_t)(piece->data + piece->len - piece->room);
+}
+
+void outbox_add(struct outbox *outbox, struct text text, struct buffer *owner)
+{
+    outbox->len += text.len;
+    /* Beyond the first, a piece must not keep a buffer alive that is far larger than itself. */
+    if (owner && text.len >= BORROW_MIN && (!outbox->borrowed || text.len >= owner->size / 4)) {
+        struct piece *piece = piece_append(outbox, owner);
+
+        piece->data = owner->data + (text.data - owner->data);
+        piece->len = text.len;
+        return;
+    }
+    while (text.len) {
+        struct piece *piece = piece_room(outbox->last) ? outbox->last : piece_append(outbox, NULL);
+        size_t len = LESSER(text.len, piece_room(piece));
+
+        memcpy(piece->data + piece->len, text.data, len);
+        piece->len += len;
+        text.data += len;
+        text.len -= len;
+    }
+}
+
+bool outbox_write(struct outbox *outbox, const struct stream *stream)
+{
+    struct iovec parts[WRITE_PARTS];
+    int count = 0;
+
+    for (struct piece *piece = outbox->first; piece && count < WRITE_PARTS; piece = piece->next)
+        parts[count++] = (struct iovec){piece->data, piece->len};
+    if (!count)
+        return true;
+    ssize_t written = stream_write(stream, parts, count);
+    if (written < 0)
+        return errno == EAGAIN || errno == EINTR;
+
+    size_t left = (size_t)written;
+    outbox->len -= left;
+    while (outbox->first && left >= outbox->first->len) {
+        left -= outbox->first->len;
+        piece_remove_first(outbox);
+    }
+    if (outbox->first) {
+        outbox->first->data += left;
+        outbox->first->len -= left;
+    }
+    return true;
+}
+
+void outbox_clear(struct outbox *outbox)
+{
+    while (outbox->first)
+        piece_remove_first(outbox);
+    outbox->len = 0;
+}

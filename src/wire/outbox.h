@@ -1,0 +1,22 @@
+/*
+ * Bytes on their way out, in order. Small parts are copied together; large ones are borrowed from
+ * the buffer that they were read into. An empty outbox holds no memory.
+ */
+#pragma once
+
+#include "os/fd.h"
+#include "wire/message.h"
+
+struct outbox {
+    struct piece *first, *last;
+    size_t len;
+    unsigned borrowed; /* how many of the pieces are */
+};
+
+/* `owner` is the buffer that holds the text, or NULL. */
+void outbox_add(struct outbox *outbox, struct text text, struct buffer *owner);
+
+/* Makes one write. Returns false, with errno, on an error other than a full stream. */
+bool outbox_write(struct outbox *outbox, const struct stream *stream);
+
+void outbox_clear(struct outbox *outbox);

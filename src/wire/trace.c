@@ -1,0 +1,65 @@
+#include "wire/trace.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "os/file.h"
+#include "os/log.h"
+#include "os/loop.h"
+
+enum {
+    TRACE_BUFFER = 64 * 1024
+};
+
+static void trace_flush(void *context);
+
+static FILE *file;
+static char buffer[TRACE_BUFFER];
+static struct timer turn_end = {.call = trace_flush};
+
+bool trace_open(const char *path, struct error *error)
+{
+    int fd = file_open_append(path);
+
+    file = fd < 0 ? NULL : fdopen(fd, "a");
+    if (!file)
+        return FAIL(error, "cannot open the trace file %s: %s", path, strerror(errno));
+    setvbuf(file, buffer, _IOFBF, sizeof buffer);
+    return true;
+}
+
+void trace_close(void)
+{
+    timer_stop(&turn_end);
+    if (file)
+        fclose(file);
+    file = NULL;
+}
+
+bool trace_is_on(void)
+{
+    return file != NULL;
+}
+
+static void trace_flush(void *context)
+{
+    (void)context;
+    if (fflush(file) == 0 && !ferror(file))
+        return;
+    log_warning("cannot write the trace, so it ends here: %s", strerror(errno));
+    trace_close();
+}
+
+void trace_add(struct trace_route route, const struct text *parts, size_t count)
+{
+    fprintf(file,
+            "{\"time\":%" PRId64 ",\"direction\":\"%s\",\"client\":%u,\"server\":%ld,\"message\":",
+            clock_wall(), route.direction, route.client, route.server);
+    for (size_t i = 0; i < count; i++)
+        fwrite(parts[i].data, 1, parts[i].len - (i + 1 == count), file);
+    fputs("}\n", file);
+    if (!turn_end.armed)
+        timer_start(&turn_end, 0);
+}

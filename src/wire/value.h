@@ -1,0 +1,41 @@
+/* JSON values as the bytes they came in, and how to compare them without parsing a message. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Bytes that someone else owns. Absent text has no data. */
+struct text {
+    const char *data;
+    size_t len;
+};
+
+#define TEXT(literal) ((struct text){(literal), sizeof(literal) - 1})
+
+enum {
+    VALUE_MAX = 1024 + 2, /* the longest id or token, with its quotes */
+    VALUE_SCRATCH = VALUE_MAX + 32,
+};
+
+bool text_equal(struct text a, struct text b);
+
+bool value_is_string(struct text value);
+bool value_is_number(struct text value);
+/* Whether a value can be an id or a token: a string or a number, and not too long. */
+bool value_is_id(struct text value);
+/* Whether every backslash in a string starts a valid escape. */
+bool value_escapes_are_valid(struct text string);
+
+/*
+ * One spelling for all that mean the same: strings without escapes, numbers without fraction or
+ * exponent where they can be. The result is the value itself, or is in `scratch`. Values longer
+ * than VALUE_MAX stay as they are.
+ */
+struct text value_canonical(struct text value, char scratch[VALUE_SCRATCH]);
+bool value_equal(struct text a, struct text b);
+
+/* Parses a small value. NULL if it is absent, large, or beyond jansson. All numbers are reals. */
+json_t *value_parse(struct text value);
+/* A JSON string of any bytes, with those that are unsafe to show escaped. */
+json_t *value_of_string(const char *string);
