@@ -83,8 +83,8 @@ static bool file_replace(const char *path, const char *data, size_t len)
 {
     char *fresh = mem_format("%s.XXXXXX", path);
     int fd = file_make_parents(path) ? mkstemp(fresh) : -1;
-    bool done = fd >= 0 && fchmod(fd, 0600) == 0 && file_write(fd, data, len) &&
-                rename(fresh, path) == 0;
+    bool done =
+        fd >= 0 && fchmod(fd, 0600) == 0 && file_write(fd, data, len) && rename(fresh, path) == 0;
 
     if (!done)
         log_warning("cannot write the catalog file %s: %s", path, strerror(errno));

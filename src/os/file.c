@@ -16,6 +16,8 @@ char *file_absolute(const char *path)
 
     if (path[0] == '/' || !getcwd(here, sizeof here))
         return mem_string(path);
+    if (strcmp(path, ".") == 0)
+        return mem_string(here);
     return mem_format("%s/%s", here[1] ? here : "", path);
 }
 

@@ -132,7 +132,8 @@ static void dropped_report(void)
     char line[128];
     char *end = line_start(line, LEVEL_WARNING);
 
-    end += snprintf(end, 64, "%" PRIu64 " log lines were dropped\n", state.dropped - state.reported);
+    end +=
+        snprintf(end, 64, "%" PRIu64 " log lines were dropped\n", state.dropped - state.reported);
     if (stderr_write(line, (size_t)(end - line)))
         state.reported = state.dropped;
 }

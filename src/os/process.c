@@ -80,7 +80,8 @@ char *program_locate(const struct program *program, struct error *error)
     if (!strchr(command, '/'))
         return command_search(program, error);
 
-    char *path = command[0] == '/' ? mem_string(command) : mem_format("%s/%s", program->cwd, command);
+    char *path =
+        command[0] == '/' ? mem_string(command) : mem_format("%s/%s", program->cwd, command);
     problem = path_check(path, S_IFREG);
     if (!problem)
         return path;
@@ -132,7 +133,8 @@ static _Noreturn void child_run(const struct program *program, const char *path,
         sigemptyset(&none);
         sigprocmask(SIG_SETMASK, &none, NULL);
         if (chdir(program->cwd) == 0)
-            execve(path, program->argv.items, program->env.count ? program->env.items : no_variables);
+            execve(path, program->argv.items,
+                   program->env.count ? program->env.items : no_variables);
     }
     int cause = errno;
     _exit(write(report, &cause, sizeof cause) < 0 ? 126 : 127);

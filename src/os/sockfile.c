@@ -37,16 +37,20 @@ static bool directory_lock(int directory, const char *path, struct error *error)
     return true;
 }
 
-static bool path_is_free(int directory, const char *path, struct error *error)
+static bool path_may_be_replaced(int directory, const char *path, struct error *error)
 {
     struct stat info;
 
     if (fstatat(directory, file_name(path), &info, AT_SYMLINK_NOFOLLOW) < 0)
         return errno == ENOENT || FAIL(error, "cannot use %s: %s", path, strerror(errno));
-    if (!S_ISSOCK(info.st_mode))
-        return FAIL(error, "%s exists and is not a socket; remove it or choose another path", path);
+    return S_ISSOCK(info.st_mode) ||
+           FAIL(error, "%s exists and is not a socket; remove it or choose another path", path);
+}
 
+static bool path_is_unused(const char *path, struct error *error)
+{
     int probe = socket_connect(path);
+
     if (probe >= 0 || errno == EAGAIN) {
         fd_close(&probe);
         return FAIL(error, "%s is already in use; stop its server or choose another path", path);
@@ -99,7 +103,7 @@ static bool stage_publish(int stage, int directory, struct sockfile *file)
  * Listens in a private directory, the stage, and moves the socket into place. The stage has a
  * fixed name, so that each start clears away what a killed one left.
  */
-static int socket_stage(int directory, struct sockfile *file)
+static bool socket_stage(int directory, struct sockfile *file, struct error *error)
 {
     char name[32];
     mode_t mask = umask(077);
@@ -107,28 +111,35 @@ static int socket_stage(int directory, struct sockfile *file)
     snprintf(name, sizeof name, ".mcp-sockd-%u", (unsigned)geteuid());
     stage_remove(directory, name);
     int stage = mkdirat(directory, name, 0700) == 0 ? stage_open(directory, name) : -1;
-    int fd = stage < 0 ? -1 : socket_listen_at(stage, STAGED_NAME);
-    if (fd >= 0 && !stage_publish(stage, directory, file))
-        fd_close(&fd);
+    file->fd = stage < 0 ? -1 : socket_listen_at(stage, STAGED_NAME);
+    if (file->fd >= 0 && !stage_publish(stage, directory, file))
+        fd_close(&file->fd);
     fd_close(&stage);
     stage_remove(directory, name);
     umask(mask);
-    return fd;
+    return file->fd >= 0 ||
+           FAIL(error, "cannot create the socket %s: %s", file->path, strerror(errno));
 }
 
-int sockfile_create(struct sockfile *file, struct error *error)
+bool sockfile_create(struct sockfile *file, struct sockfile *companion, bool group_may_write,
+                     struct error *error)
 {
-    int directory = sockdir_open(file->path, file->group_may_write, error);
-    int fd = -1;
+    int directory = sockdir_open(file->path, group_may_write, error);
+    bool done = directory >= 0 && directory_lock(directory, file->path, error) &&
+                path_may_be_replaced(directory, file->path, error) &&
+                path_is_unused(file->path, error) &&
+                (!companion || (path_may_be_replaced(directory, companion->path, error) &&
+                                socket_stage(directory, companion, error)));
 
-    if (directory >= 0 && directory_lock(directory, file->path, error) &&
-        path_is_free(directory, file->path, error)) {
-        fd = socket_stage(directory, file);
-        if (fd < 0)
-            error_format(error, "cannot create the socket %s: %s", file->path, strerror(errno));
+    if (done && !socket_stage(directory, file, error)) {
+        done = false;
+        if (companion) {
+            sockfile_remove(companion);
+            fd_close(&companion->fd);
+        }
     }
     fd_close(&directory);
-    return fd;
+    return done;
 }
 
 bool sockfile_is_ours(const struct sockfile *file)

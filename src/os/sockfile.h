@@ -15,16 +15,20 @@ struct sockfile {
     const char *path; /* absolute */
     mode_t mode;
     gid_t group;
-    bool group_may_write; /* to the directory */
 
-    /* Which file is ours. */
+    /* Set on creation. Close the descriptor only after sockfile_remove(). */
+    int fd;
     bool exists;
     dev_t device;
     ino_t inode;
 };
 
-/* Returns the listening descriptor, or -1. Close it only after sockfile_remove(). */
-int sockfile_create(struct sockfile *file, struct error *error);
+/*
+ * Creates a socket, unless one is in use at its path. `companion`, which may be NULL, is in the
+ * same directory, belongs to whoever has the socket, and appears just before it.
+ */
+bool sockfile_create(struct sockfile *file, struct sockfile *companion, bool group_may_write,
+                     struct error *error);
 
 /* Whether the path still leads to the file that was created. */
 bool sockfile_is_ours(const struct sockfile *file);

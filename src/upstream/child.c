@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
 #include <utlist.h>
 
 #include "os/log.h"
@@ -193,8 +194,22 @@ void child_source_init(struct child_source *source)
     loop_signal(SIGCHLD, children_reap, source);
 }
 
+int64_t child_source_stop_time(const struct child_source *source)
+{
+    return 2 * source->grace + KILL_PATIENCE_MS;
+}
+
 void child_source_kill(const struct child_source *source)
 {
     for (const struct child *child = source->children; child; child = child->next)
         child_signal(child, SIGKILL);
+}
+
+bool child_source_owns(const struct child_source *source, pid_t pid)
+{
+    pid_t group = pid > 0 ? getpgid(pid) : -1;
+    const struct child *child;
+
+    DL_SEARCH_SCALAR(source->children, child, upstream.pid, group);
+    return child != NULL;
 }

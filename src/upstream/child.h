@@ -23,5 +23,11 @@ struct child_source {
 /* There is one in a process, since it reaps all of that process's children. */
 void child_source_init(struct child_source *source);
 
+/* The longest that stopping a server can take. */
+int64_t child_source_stop_time(const struct child_source *source);
+
 /* Sends SIGKILL to every server's group. */
 void child_source_kill(const struct child_source *source);
+
+/* Whether a process belongs to one of the servers. */
+bool child_source_owns(const struct child_source *source, pid_t pid);

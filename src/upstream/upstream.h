@@ -23,7 +23,7 @@ struct upstream_handler {
 struct upstream {
     struct source *source;
     struct link *link;
-    long pid; /* or 0 */
+    long pid;                               /* or 0 */
     const struct upstream_handler *handler; /* NULL once stopped */
     void *context;
 };

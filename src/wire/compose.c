@@ -8,7 +8,8 @@
 
 static struct message *compose(bool has_id, json_t *members)
 {
-    json_t *whole = json_pack("{s:s, s:o*}", "jsonrpc", "2.0", "id", has_id ? json_integer(0) : NULL);
+    json_t *whole =
+        json_pack("{s:s, s:o*}", "jsonrpc", "2.0", "id", has_id ? json_integer(0) : NULL);
 
     json_object_update(whole, members);
     char *line = json_dumps(whole, JSON_COMPACT);
@@ -38,8 +39,8 @@ struct message *compose_result(json_t *result, bool is_modern)
 
 static json_t *error_member(enum code code, const char *text, json_t *data)
 {
-    return json_pack("{s:{s:i, s:o, s:o*}}", "error", "code", code, "message", value_of_string(text),
-                     "data", data);
+    return json_pack("{s:{s:i, s:o, s:o*}}", "error", "code", code, "message",
+                     value_of_string(text), "data", data);
 }
 
 struct message *compose_error(enum code code, const char *text, json_t *data)
@@ -83,6 +84,24 @@ struct message *compose_initialize(void)
     return compose_request(method_name(METHOD_INITIALIZE),
                            json_pack("{s:s, s:{}, s:o}", "protocolVersion", LEGACY_VERSION,
                                      "capabilities", "clientInfo", compose_identity()));
+}
+
+struct message *compose_edited(const struct message *message, const struct edit *edits,
+                               size_t count)
+{
+    struct text parts[PARTS_MAX];
+    size_t part_count = message_splice(message, edits, count, parts);
+    size_t len = 0;
+    char *line = NULL;
+
+    for (size_t i = 0; i < part_count; i++) {
+        line = mem_resize(line, len + parts[i].len);
+        memcpy(line + len, parts[i].data, parts[i].len);
+        len += parts[i].len;
+    }
+    struct message *edited = scan_text((struct text){line, len - 1});
+    free(line);
+    return edited;
 }
 
 json_t *error_parse(const struct message *response)

@@ -51,6 +51,10 @@ struct message *compose_tool_error(const char *text, bool is_modern);
 struct message *compose_initialize(void);
 json_t *compose_identity(void);
 
+/* A new message that has the edits in it. */
+struct message *compose_edited(const struct message *message, const struct edit *edits,
+                               size_t count);
+
 /* A response's `error` as a new value, or NULL; and the code in that, or 0. */
 json_t *error_parse(const struct message *response);
 int error_code(const json_t *error);

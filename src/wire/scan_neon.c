@@ -62,7 +62,8 @@ static inline uint64_t block_unusual(struct block block)
     return BLOCK_MASK(block, part_below, 0x20);
 }
 
-/* Flipping bit 1 puts the quote right above the control characters, so one comparison finds both. */
+/* Flipping bit 1 puts the quote right above the control characters, so one comparison finds both.
+ */
 static inline uint8x16_t part_special(uint8x16_t part)
 {
     return part_below(part ^ vdupq_n_u8(2), 0x21) | vceqq_u8(part, vdupq_n_u8('\\'));

@@ -55,7 +55,7 @@ static void trace_flush(void *context)
 void trace_add(struct trace_route route, const struct text *parts, size_t count)
 {
     fprintf(file,
-            "{\"time\":%" PRId64 ",\"direction\":\"%s\",\"client\":%u,\"server\":%ld,\"message\":",
+            "{\"time\":%" PRId64 ",\"direction\":\"%s\",\"client\":%ld,\"server\":%ld,\"message\":",
             clock_wall(), route.direction, route.client, route.server);
     for (size_t i = 0; i < count; i++)
         fwrite(parts[i].data, 1, parts[i].len - (i + 1 == count), file);

@@ -6,8 +6,8 @@
 
 struct trace_route {
     const char *direction;
-    unsigned client; /* its number, or 0 */
-    long server;     /* its pid, or 0 */
+    long client; /* its number, or 0 */
+    long server; /* its pid, or 0 */
 };
 
 bool trace_open(const char *path, struct error *error);

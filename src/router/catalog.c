@@ -1,0 +1,244 @@
+#include "router/catalog.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "os/cache.h"
+#include "os/log.h"
+#include "router/listen.h"
+#include "wire/scan.h"
+
+enum {
+    FRESH_MS = 24 * 60 * 60 * 1000,
+    RECORDED_AGAIN_MS = 1000,
+    LIST_KINDS = METHOD_TEMPLATES_LIST - METHOD_TOOLS_LIST + 1,
+    PAGES_MAX = 256,
+};
+
+/* For each kind of list, a digest that runs over the items of its pages. */
+struct lists_given {
+    struct list_given {
+        struct digest given, real;
+        unsigned pages; /* of the real list, so far */
+    } lists[LIST_KINDS];
+};
+
+bool catalog_wants(const struct router *router, enum method method)
+{
+    return (router->settings.dials || router->settings.is_lazy) &&
+           (method == METHOD_INITIALIZE || method == METHOD_DISCOVER || method_is_list(method));
+}
+
+static struct digest entry_key(const struct group *group, const struct message *question)
+{
+    bool is_modern = message_is_modern(question) && question->method != METHOD_INITIALIZE;
+    struct profile profile = is_modern ? profile_of(question) : group->profile;
+    struct text cursor = message_field(question, FIELD_CURSOR);
+    char scratch[VALUE_SCRATCH];
+    struct digester digester;
+
+    cursor = value_is_string(cursor) ? value_canonical(cursor, scratch) : (struct text){0};
+    digest_start(&digester);
+    digest_add_string(&digester, group->router->settings.catalog.hex);
+    digest_add(&digester, &group->uid, sizeof group->uid);
+    digest_add_string(&digester, is_modern ? "modern" : "legacy");
+    digest_add_string(&digester, profile.version.hex);
+    digest_add_string(&digester, profile.capabilities.hex);
+    digest_add_string(&digester, method_name(question->method));
+    digest_add(&digester, cursor.data, cursor.len);
+    return digest_finish(&digester);
+}
+
+/* That a server has no such list is worth knowing too. Other errors say nothing lasting. */
+static bool response_is_lasting(const struct message *question, const struct message *response)
+{
+    if (question->method == METHOD_INITIALIZE)
+        return message_has(response, FIELD_VERSION);
+    if (message_has(response, FIELD_RESULT))
+        return question->method == METHOD_DISCOVER || message_has(response, FIELD_ITEMS);
+
+    json_t *error = error_parse(response);
+    bool is_lasting = error_code(error) == CODE_NO_METHOD;
+    json_decref(error);
+    return is_lasting;
+}
+
+static bool entry_was_just_recorded(const struct catalog *catalog, struct digest key,
+                                    const struct message *response)
+{
+    return catalog->last && strcmp(catalog->last_key.hex, key.hex) == 0 &&
+           clock_now() - catalog->last_at < RECORDED_AGAIN_MS &&
+           message_has(response, FIELD_RESULT) &&
+           text_equal(message_field(catalog->last, FIELD_RESULT),
+                      message_field(response, FIELD_RESULT));
+}
+
+void catalog_record(const struct server *server, const struct message *question,
+                    const struct message *response)
+{
+    struct router *router = server->peer.router;
+    struct catalog *catalog = &router->catalog;
+    /* What a server lists under one project's roots is not for another project to see. */
+    bool may_be_private = question->method == METHOD_RESOURCES_LIST && server->roots.is_told;
+
+    if (!catalog_wants(router, question->method) || may_be_private ||
+        server->state == SERVER_RETIRING || !response_is_lasting(question, response))
+        return;
+    struct digest key = entry_key(server->group, question);
+    if (entry_was_just_recorded(catalog, key, response))
+        return;
+    /* Without its id, the same response is the same entry, which need not be written again. */
+    free(catalog->last);
+    catalog->last = compose_edited(response, &(struct edit){FIELD_ID, TEXT("0")}, 1);
+    catalog->last_key = key;
+    catalog->last_at = clock_now();
+    struct text line = message_text(catalog->last, catalog->last->line);
+    cache_write(key.hex, line.data, line.len);
+}
+
+/* The scanner does not check all of a nested value's grammar, so jansson has a look too. */
+static struct message *entry_parse(const struct message *question, struct text entry)
+{
+    struct message *response = scan_text(entry);
+    json_t *whole =
+        json_loadb(entry.data, entry.len, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
+    bool is_sound =
+        whole && response->kind == MESSAGE_RESPONSE && response_is_lasting(question, response);
+
+    json_decref(whole);
+    if (is_sound)
+        return response;
+    free(response);
+    return NULL;
+}
+
+static bool entry_is_fresh(const struct message *question, const struct message *response,
+                           int64_t age)
+{
+    json_t *ttl = value_parse(message_field(response, FIELD_TTL));
+    bool has_ttl = message_is_modern(question) && message_has(response, FIELD_RESULT);
+    bool is_fresh =
+        age >= 0 && age < FRESH_MS && (!has_ttl || (double)age < json_number_value(ttl));
+
+    json_decref(ttl);
+    return is_fresh;
+}
+
+static void catalog_note_fault(struct router *router, struct digest key, const char *problem)
+{
+    free(router->catalog.fault);
+    router->catalog.fault =
+        mem_format("the catalog entry %s.json in the cache is ignored: %s", key.hex, problem);
+    log_warning("%s", router->catalog.fault);
+}
+
+struct message *catalog_find(const struct client *client, const struct message *question,
+                             bool must_be_fresh)
+{
+    /* An answer from the catalog must not be cached again by the client. */
+    static const struct edit uncached[] = {{FIELD_TTL, {"0", 1}},
+                                           {FIELD_CACHE_SCOPE, {"\"private\"", 9}}};
+    struct router *router = client->peer.router;
+    struct message *found = NULL;
+    struct error error;
+    size_t len;
+    int64_t age;
+
+    if (!catalog_wants(router, question->method))
+        return NULL;
+    struct digest key = entry_key(client->group, question);
+    char *entry = cache_read(key.hex, &len, &age, &error);
+    struct message *response = entry ? entry_parse(question, (struct text){entry, len}) : NULL;
+    if (!response && (entry || error.text[0]))
+        catalog_note_fault(router, key, entry ? "it is damaged" : error.text);
+    if (response && (!must_be_fresh || entry_is_fresh(question, response, age)))
+        found = compose_edited(response, uncached, COUNT(uncached));
+    free(response);
+    free(entry);
+    return found;
+}
+
+/* A list that the server does not have counts as an empty one. */
+static struct digest page_digest(struct digest before, const struct message *response)
+{
+    struct text items = message_field(response, FIELD_ITEMS);
+    struct digester digester;
+
+    if (!items.len)
+        items = TEXT("[]");
+    digest_start(&digester);
+    digest_add_string(&digester, before.hex);
+    digest_add(&digester, items.data, items.len);
+    return digest_finish(&digester);
+}
+
+void catalog_note_given(struct client *client, const struct message *question,
+                        const struct message *response)
+{
+    if (!method_is_list(question->method) || !client->is_greeted)
+        return;
+    if (!client->lists_given)
+        client->lists_given = mem_zeroed(sizeof *client->lists_given);
+    struct list_given *list = &client->lists_given->lists[question->method - METHOD_TOOLS_LIST];
+    if (!value_is_string(message_field(question, FIELD_CURSOR)))
+        list->given = (struct digest){{0}};
+    list->given = page_digest(list->given, response);
+}
+
+static enum method list_change_method(enum method list)
+{
+    return METHOD_TOOLS_CHANGED + (LESSER(list, METHOD_RESOURCES_LIST) - METHOD_TOOLS_LIST);
+}
+
+static void change_announce(struct client *client, enum method change)
+{
+    peer_tell(&client->peer, compose_notification(method_name(change), NULL));
+}
+
+static void page_request(struct client *client, enum method method, struct text cursor);
+
+static void page_on_reply(struct peer *from, struct peer *to, enum method method,
+                          const struct message *response)
+{
+    struct client *client = client_of(from);
+    struct list_given *list = &client->lists_given->lists[method - METHOD_TOOLS_LIST];
+    struct text cursor = message_field(response, FIELD_NEXT_CURSOR);
+
+    if (client->server != server_of(to))
+        return; /* its next server is compared afresh */
+    list->real = page_digest(list->real, response);
+    if (value_is_string(cursor) && ++list->pages < PAGES_MAX) {
+        page_request(client, method, cursor);
+        return;
+    }
+    if (strcmp(list->real.hex, list->given.hex) != 0)
+        change_announce(client, list_change_method(method));
+    *list = (struct list_given){0};
+}
+
+static void page_request(struct client *client, enum method method, struct text cursor)
+{
+    struct message *blank =
+        compose_request(method_name(method), cursor.len ? json_pack("{s:i}", "cursor", 0) : NULL);
+
+    request_issue(&client->peer, &client->server->peer,
+                  compose_edited(blank, &(struct edit){FIELD_CURSOR, cursor}, 1), page_on_reply);
+    free(blank);
+}
+
+void catalog_announce(struct client *client, unsigned announced)
+{
+    for (size_t i = 0; client->lists_given && i < LIST_KINDS; i++) {
+        struct list_given *list = &client->lists_given->lists[i];
+        enum method method = METHOD_TOOLS_LIST + i;
+
+        if (!list->given.hex[0])
+            continue;
+        *list = (struct list_given){.given = list->given};
+        announced &= ~list_change_bit(list_change_method(method));
+        page_request(client, method, (struct text){0});
+    }
+    for (enum method change = METHOD_TOOLS_CHANGED; change <= METHOD_RESOURCES_CHANGED; change++)
+        if (announced & list_change_bit(change))
+            change_announce(client, change);
+}

@@ -1,0 +1,280 @@
+#include "router/client.h"
+
+#include <stdlib.h>
+#include <utlist.h>
+
+#include "os/escape.h"
+#include "os/log.h"
+#include "router/admit.h"
+#include "router/claim.h"
+#include "router/legacy_roots.h"
+#include "router/legacy_topic.h"
+#include "router/listen.h"
+#include "router/move.h"
+#include "router/place.h"
+#include "router/relay.h"
+#include "router/server.h"
+#include "wire/trace.h"
+
+enum {
+    QUEUE_MAX = 64,
+    QUEUE_BYTES_MAX = 1024 * 1024,
+    NAME_SIZE = 64,
+};
+
+#define NO_MORE_ANSWERS "The client has gone, or can no longer answer."
+
+void client_join(struct client *client, struct group *group)
+{
+    struct group *old = client->group;
+
+    if (group != old) {
+        move_detach(client);
+        client->has_moved = client->wants_server = client->is_greeted = false;
+        if (old)
+            DL_DELETE2(old->clients, client, group_prev, group_next);
+        if (group)
+            DL_APPEND2(group->clients, client, group_prev, group_next);
+        client->group = group;
+    }
+    group_release(old);
+}
+
+/* Lets go of everything but the connection. */
+static void client_release(struct client *client)
+{
+    struct peer *peer = &client->peer;
+
+    roots_forget(client);
+    while (peer->sent)
+        request_abandon(peer->sent, NULL, "client disconnected");
+    while (peer->owed)
+        request_fail(peer->owed, REASON_NO_CLIENT, NO_MORE_ANSWERS);
+    client_join(client, NULL);
+    topics_forget(client);
+    claims_forget_client(client);
+    servers_forget_client(client);
+    peer_clear(peer);
+}
+
+void client_free(struct client *client)
+{
+    struct router *router = client->peer.router;
+
+    log_debug("client %ld is gone", client->peer.label);
+    client_release(client);
+    link_free(client->peer.link);
+    DL_DELETE(router->clients, client);
+    router->client_count--;
+    free(client->lists_given);
+    free(client->name);
+    free(client);
+    router_wake(router);
+}
+
+void client_close(struct client *client, int64_t patience)
+{
+    int64_t deadline = clock_now() + patience;
+
+    client_release(client);
+    if (client->state != CLIENT_CLOSING || deadline < client->deadline)
+        client->deadline = deadline;
+    client->state = CLIENT_CLOSING;
+    link_finish(client->peer.link);
+    peer_sleep(&client->peer, client->deadline);
+}
+
+static void client_abort_requests(struct client *client, const char *reason, const char *text)
+{
+    while (client->peer.sent)
+        request_abort(client->peer.sent, reason, text);
+}
+
+void client_dismiss(struct client *client)
+{
+    listen_end_all(client, "server shutdown");
+    client_abort_requests(client, REASON_SHUTDOWN, "The daemon is shutting down.");
+    client_close(client, client->peer.router->settings.grace);
+}
+
+bool client_fail_queue(struct client *client, const char *reason, const char *text)
+{
+    bool any = false;
+
+    while (client->peer.queue) {
+        any |= request_is_awaited(client->peer.queue);
+        request_fail(client->peer.queue, reason, text);
+    }
+    return any;
+}
+
+static void queue_pass_on(struct client *client)
+{
+    for (struct request *first; (first = client->peer.queue);) {
+        bool is_notification = first->is_notification;
+
+        if (admit(client, is_notification ? NULL : first, first->line) == STEP_WAIT)
+            break;
+        if (is_notification)
+            request_free(first);
+    }
+}
+
+static void queue_account(struct client *client)
+{
+    struct peer *peer = &client->peer;
+
+    peer->is_attentive = peer->queue || client->state == CLIENT_HALF_CLOSED;
+    peer_choke(peer, peer->queue_count >= QUEUE_MAX || peer->queue_bytes >= QUEUE_BYTES_MAX);
+}
+
+/* On a shared server, a client that does not read cannot be waited for. */
+static bool client_is_hopeless(struct client *client)
+{
+    if (!router_shares(client->peer.router) || !peer_is_swamped(&client->peer))
+        return false;
+    link_flush(client->peer.link);
+    if (!peer_is_swamped(&client->peer))
+        return false;
+    log_warning(
+        "disconnected client %ld (pid %ld): it is not reading, and its backlog is %zu bytes",
+        client->peer.label, (long)client->identity.pid, link_backlog(client->peer.link));
+    return true;
+}
+
+static void client_turn(void *context)
+{
+    struct client *client = client_of(context);
+    bool is_overdue = client->state != CLIENT_OPEN && clock_now() >= client->deadline;
+
+    if (client->state == CLIENT_CLOSING ? is_overdue : client_is_hopeless(client)) {
+        client_free(client);
+        return;
+    }
+    if (client->state == CLIENT_CLOSING) {
+        peer_sleep(&client->peer, client->deadline);
+        return;
+    }
+    if (is_overdue)
+        client_abort_requests(client, REASON_TIMEOUT,
+                              "No response came within --drain of the end of the client's input.");
+    int64_t roots_due = roots_inquire(client);
+    place_seek(client);
+    queue_pass_on(client);
+    queue_account(client);
+    if (client->state == CLIENT_HALF_CLOSED && !client->peer.sent)
+        client_close(client, GREATER(client->peer.router->settings.drain, 1000));
+    else
+        peer_sleep(&client->peer, LESSER(LESSER(roots_due, client->retry_at), client->deadline));
+}
+
+static void request_time_out(void *context)
+{
+    request_abort(context, REASON_TIMEOUT, "No response came within --request-timeout.");
+}
+
+static void client_learn_name(struct client *client, const struct message *message)
+{
+    json_t *info = value_parse(message_field(message, FIELD_CLIENT_INFO));
+    const json_t *name = json_object_get(info, "name");
+
+    client->name = mem_alloc(NAME_SIZE);
+    escape_text(client->name, NAME_SIZE, json_string_value(name), json_string_length(name), "");
+    json_decref(info);
+}
+
+/* Requests and ordinary notifications keep their order: each goes on at once, or joins the queue.
+ */
+static void client_submit(struct client *client, struct request *request,
+                          const struct message *message)
+{
+    if (!client->peer.queue && admit(client, request, message) != STEP_WAIT)
+        return;
+    request_hold(&client->peer, request, message);
+    queue_account(client);
+    peer_wake(&client->peer);
+}
+
+static void client_on_request(struct client *client, const struct message *message)
+{
+    struct router *router = client->peer.router;
+    struct request *request = relay_open(&client->peer, message);
+
+    if (!request)
+        return;
+    router->counters.requests++;
+    if (!client->name && message_has(message, FIELD_CLIENT_INFO))
+        client_learn_name(client, message);
+    if (router->settings.request_timeout && message->method != METHOD_LISTEN)
+        request_set_timer(request, router->settings.request_timeout, request_time_out);
+    client_submit(client, request, message);
+}
+
+static void client_on_response(struct client *client, const struct message *message)
+{
+    struct request *request =
+        request_find(&client->peer, SPACE_OWED, message_field(message, FIELD_ID));
+
+    if (!request)
+        return;
+    if (request->method == METHOD_ROOTS_LIST && request->from)
+        roots_note_told(server_of(request->from));
+    relay_response(request, message);
+}
+
+static void client_on_message(void *context, const struct message *message)
+{
+    struct client *client = context;
+
+    if (trace_is_on())
+        peer_trace(&client->peer, client->server ? &client->server->peer : NULL, message);
+    if (message->kind == MESSAGE_REQUEST)
+        client_on_request(client, message);
+    else if (message->kind == MESSAGE_RESPONSE)
+        client_on_response(client, message);
+    else if (message->kind == MESSAGE_BAD)
+        relay_reject(&client->peer, message);
+    else if (message->method == METHOD_CANCELLED)
+        relay_cancel(&client->peer, message);
+    else if (message->method == METHOD_PROGRESS)
+        relay_progress(&client->peer, message);
+    else
+        client_submit(client, NULL, message);
+}
+
+static void client_on_ended(void *context)
+{
+    struct client *client = context;
+
+    client->state = CLIENT_HALF_CLOSED;
+    client->deadline = clock_now() + client->peer.router->settings.drain;
+    listen_end_all(client, "the client's input ended");
+    while (client->peer.owed)
+        request_fail(client->peer.owed, REASON_NO_CLIENT, NO_MORE_ANSWERS);
+    peer_wake(&client->peer);
+}
+
+static void client_on_closed(void *context)
+{
+    client_free(context);
+}
+
+void client_new(struct router *router, struct stream stream, struct identity identity)
+{
+    static const struct link_handler handler = {client_on_message, peer_on_drained, client_on_ended,
+                                                client_on_closed};
+    struct client *client = mem_zeroed(sizeof *client);
+
+    peer_init(&client->peer, router, false, client_turn);
+    client->peer.label = (long)++router->counters.connections;
+    client->peer.link = link_open(stream, router->settings.client_line_limit, &handler, client);
+    client->identity = identity;
+    client->deadline = client->retry_at = NEVER;
+    DL_APPEND(router->clients, client);
+    router->client_count++;
+    if (!router_shares(router))
+        client_join(client, group_get(router, identity.uid, ERA_NONE, NULL));
+    log_debug("client %ld connected: pid %ld, uid %u", client->peer.label, (long)identity.pid,
+              (unsigned)identity.uid);
+    router_wake(router);
+}

@@ -1,0 +1,115 @@
+#include "router/deliver.h"
+
+#include "os/log.h"
+#include "router/catalog.h"
+#include "router/claim.h"
+#include "router/era.h"
+#include "router/legacy_ask.h"
+#include "router/legacy_topic.h"
+#include "router/listen.h"
+#include "router/logging.h"
+#include "router/move.h"
+#include "router/relay.h"
+#include "router/server.h"
+#include "wire/trace.h"
+
+/* What the router learns from a response on its way to a client. */
+static void response_observe(struct server *server, const struct request *request,
+                             const struct message *response)
+{
+    struct client *client = client_of(request->from);
+
+    if (message_has(response, FIELD_ERROR)) {
+        move_note_error(client, response);
+        if (request->is_subscribing)
+            topics_undo(client, request);
+    } else if (request->method == METHOD_INITIALIZE) {
+        client->is_greeted = true;
+    }
+    if (request->keeps_line)
+        catalog_record(server, request->line, response);
+}
+
+static void deliver_response(struct server *server, const struct message *response)
+{
+    struct request *request =
+        request_find(&server->peer, SPACE_OWED, message_field(response, FIELD_ID));
+    bool is_first = !server->has_answered;
+
+    server->has_answered = true;
+    if (request && request_is_awaited(request))
+        response_observe(server, request, response);
+    if (request)
+        relay_response(request, response);
+    else
+        log_debug("dropped a response from server %ld to no open request", server->peer.label);
+    if (server->is_probed && is_first)
+        era_judge_probe(server, response);
+}
+
+static void deliver_to_all(struct server *server, const struct message *message)
+{
+    for (struct client *client = server->clients; client; client = client->server_next)
+        peer_send(&client->peer, &server->peer, message, NULL, 0);
+}
+
+/* On a shared server, a notification that names no request, stream, task or elicitation. */
+static void deliver_unnamed(struct server *server, const struct message *message)
+{
+    bool is_modern = server->group->era == ERA_MODERN;
+
+    if (message->method == METHOD_LOG)
+        logging_deliver(server, message);
+    else if (message->method == METHOD_UPDATED)
+        topics_deliver(server, message);
+    else if (is_modern && list_change_bit(message->method))
+        listen_deliver_change(server, message->method);
+    else if (server->state == SERVER_READY)
+        deliver_to_all(server, message);
+}
+
+static void deliver_notification(struct server *server, const struct message *message)
+{
+    if (message->method == METHOD_PROGRESS) {
+        relay_progress(&server->peer, message);
+    } else if (message->method == METHOD_CANCELLED) {
+        if (!relay_cancel(&server->peer, message))
+            listen_on_cancelled(server, message);
+    } else if (message_has(message, FIELD_META_SUBSCRIPTION)) {
+        listen_deliver(server, message);
+    } else if (!router_shares(server->peer.router)) {
+        if (server->sole)
+            relay_notification(&server->peer, &server->sole->peer, message);
+    } else if (!claims_deliver(server, message)) {
+        deliver_unnamed(server, message);
+    }
+}
+
+static void deliver_trace(const struct server *server, const struct message *message)
+{
+    const struct request *request =
+        message->kind == MESSAGE_RESPONSE
+            ? request_find(&server->peer, SPACE_OWED, message_field(message, FIELD_ID))
+            : NULL;
+    const struct peer *sole = server->sole ? &server->sole->peer : NULL;
+
+    peer_trace(&server->peer, request ? request->from : sole, message);
+}
+
+void deliver(void *context, const struct message *message)
+{
+    struct server *server = context;
+
+    if (trace_is_on())
+        deliver_trace(server, message);
+    if (message->kind == MESSAGE_BAD)
+        relay_reject(&server->peer, message);
+    else if (!server->group)
+        return; /* a spare that is being stopped */
+    else if (message->kind == MESSAGE_RESPONSE)
+        deliver_response(server, message);
+    else if (message->kind == MESSAGE_REQUEST)
+        asks_receive(server, message);
+    else
+        deliver_notification(server, message);
+}

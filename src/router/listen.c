@@ -1,0 +1,124 @@
+#include "router/listen.h"
+
+#include <stdlib.h>
+#include <utlist.h>
+
+unsigned list_change_bit(enum method method)
+{
+    if (method < METHOD_TOOLS_CHANGED || method > METHOD_RESOURCES_CHANGED)
+        return 0;
+    return 1U << (method - METHOD_TOOLS_CHANGED);
+}
+
+void listen_open(struct request *request, const struct message *message)
+{
+    static const char *const keys[] = {"toolsListChanged", "promptsListChanged",
+                                       "resourcesListChanged"};
+    json_t *params = value_parse(message_field(message, FIELD_PARAMS));
+    const json_t *filter = json_object_get(params, "notifications");
+
+    for (size_t i = 0; i < COUNT(keys); i++)
+        if (json_is_true(json_object_get(filter, keys[i])))
+            request->changes |= 1U << i;
+    json_decref(params);
+    request->keeps_line = true;
+}
+
+static bool request_is_stream(const struct request *request)
+{
+    return request && request->method == METHOD_LISTEN && request_is_awaited(request);
+}
+
+static void stream_tell(const struct request *stream, struct message *message)
+{
+    request_tell(stream, message);
+    free(message);
+}
+
+static void stream_tell_change(const struct request *stream, enum method method)
+{
+    if (stream->changes & list_change_bit(method))
+        stream_tell(stream,
+                    compose_notification(method_name(method),
+                                         json_pack("{s:o}", "_meta", compose_stream_meta())));
+}
+
+void listen_deliver(struct server *server, const struct message *message)
+{
+    struct request *stream =
+        request_find(&server->peer, SPACE_OWED, message_field(message, FIELD_META_SUBSCRIPTION));
+
+    if (!request_is_stream(stream))
+        return;
+    if (message->method == METHOD_ACKNOWLEDGED && stream->is_acknowledged) {
+        /* The stream has been restored on another server, whose lists may differ. */
+        for (enum method method = METHOD_TOOLS_CHANGED; method <= METHOD_RESOURCES_CHANGED;
+             method++)
+            stream_tell_change(stream, method);
+        return;
+    }
+    stream->is_acknowledged |= message->method == METHOD_ACKNOWLEDGED;
+    request_tell(stream, message);
+    peer_throttle(&server->peer, stream->from);
+}
+
+void listen_deliver_change(const struct server *server, enum method method)
+{
+    for (const struct request *request = server->peer.owed; request; request = request->next)
+        if (request_is_stream(request) && request->is_acknowledged)
+            stream_tell_change(request, method);
+}
+
+void listen_on_cancelled(const struct server *server, const struct message *message)
+{
+    struct request *stream =
+        request_find(&server->peer, SPACE_OWED, message_field(message, FIELD_REQUEST_ID));
+
+    if (request_is_stream(stream))
+        request_answer(stream, message);
+}
+
+void listen_recall(const struct client *client)
+{
+    for (struct request *request = client->peer.sent; request; request = request->sent_next)
+        if (request_is_stream(request) && request->to)
+            request_recall(request);
+}
+
+static bool stream_is_recalled(const struct request *request)
+{
+    return request_is_stream(request) && request->keeps_line && !request->to;
+}
+
+bool listen_is_waiting(const struct client *client)
+{
+    for (const struct request *request = client->peer.sent; request; request = request->sent_next)
+        if (stream_is_recalled(request))
+            return true;
+    return false;
+}
+
+void listen_restore(const struct client *client)
+{
+    for (struct request *request = client->peer.sent; request; request = request->sent_next) {
+        if (stream_is_recalled(request)) {
+            request_send(request, &client->server->peer, request->line);
+            client->server->is_pinned = true;
+        }
+    }
+}
+
+void listen_end_all(const struct client *client, const char *reason)
+{
+    struct request *request;
+    struct request *next;
+
+    DL_FOREACH_SAFE2 (client->peer.sent, request, next, sent_next) {
+        if (!request_is_stream(request))
+            continue;
+        stream_tell(request,
+                    compose_result(json_pack("{s:o}", "_meta", compose_stream_meta()), true));
+        stream_tell(request, compose_cancelled(reason, true));
+        request_abandon(request, NULL, reason);
+    }
+}

@@ -1,0 +1,27 @@
+/*
+ * Modern listen streams. A stream is a request that stays open. It keeps its line, because it is
+ * the one kind of request that is sent again when its client moves.
+ */
+#pragma once
+
+#include "router/server.h"
+
+/* A bit for each of the three `list_changed` notifications, and 0 for other methods. */
+unsigned list_change_bit(enum method method);
+
+/* Prepares a listen request that is about to be sent. */
+void listen_open(struct request *request, const struct message *message);
+
+/* A notification that carries a subscription id. */
+void listen_deliver(struct server *server, const struct message *message);
+/* A `list_changed` that carries none: it goes on each stream that asked for it. */
+void listen_deliver_change(const struct server *server, enum method method);
+/* The server's own end to a stream. */
+void listen_on_cancelled(const struct server *server, const struct message *message);
+
+void listen_recall(const struct client *client);
+bool listen_is_waiting(const struct client *client);
+void listen_restore(const struct client *client);
+
+/* Gives each stream its closing result and cancellation. */
+void listen_end_all(const struct client *client, const char *reason);

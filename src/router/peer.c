@@ -1,0 +1,137 @@
+#include "router/peer.h"
+
+#include <stdlib.h>
+#include <utlist.h>
+
+#include "wire/trace.h"
+
+enum {
+    SWAMPED_LINES = 4,
+    /* Where ids pass unchanged, the few that the router adds keep clear of the usual ones. */
+    UNUSUAL_ID = 1 << 30,
+};
+
+void peer_init(struct peer *peer, struct router *router, bool is_server, void (*turn)(void *peer))
+{
+    *peer = (struct peer){
+        .router = router,
+        .is_server = is_server,
+        .gets_own_ids = router_shares(router),
+        .last_id = router_shares(router) ? 0 : UNUSUAL_ID,
+        .active_at = clock_now(),
+        .turn = {.call = turn, .context = peer},
+    };
+}
+
+static void peer_stop_waiting(struct peer *peer)
+{
+    if (peer->waits_for)
+        DL_DELETE2(peer->waits_for->waiters, peer, wait_prev, wait_next);
+    peer->waits_for = NULL;
+    link_pause(peer->link, peer->is_choked);
+}
+
+/* The first to go on can fill the link alone, so each time another goes first. */
+static void waiters_release(struct peer *peer)
+{
+    while (peer->waiters) {
+        struct peer *waiter = peer->waiters->wait_next ? peer->waiters->wait_next : peer->waiters;
+
+        peer_stop_waiting(waiter);
+        if (waiter->is_attentive)
+            peer_wake(waiter);
+    }
+}
+
+void peer_clear(struct peer *peer)
+{
+    peer->is_choked = false;
+    peer_stop_waiting(peer);
+    waiters_release(peer);
+    timer_stop(&peer->turn);
+}
+
+void peer_wake(struct peer *peer)
+{
+    timer_start(&peer->turn, 0);
+}
+
+void peer_sleep(struct peer *peer, int64_t until)
+{
+    if (until != NEVER && !peer->turn.armed)
+        timer_start(&peer->turn, until - clock_now());
+}
+
+static void route_trace(const char *direction, const struct peer *one, const struct peer *other,
+                        const struct text *parts, size_t count)
+{
+    const struct peer *client = one->is_server ? other : one;
+    const struct peer *server = one->is_server ? one : other;
+    struct trace_route route = {direction, client ? client->label : 0, server ? server->label : 0};
+
+    trace_add(route, parts, count);
+}
+
+void peer_trace(const struct peer *from, const struct peer *to, const struct message *message)
+{
+    struct text line = message_text(message, message->line);
+
+    if (message->kind != MESSAGE_BAD)
+        route_trace(from->is_server ? "from_server" : "from_client", from, to, &line, 1);
+}
+
+void peer_send(struct peer *to, const struct peer *from, const struct message *message,
+               const struct edit *edits, size_t count)
+{
+    struct text parts[PARTS_MAX];
+    size_t part_count = message_splice(message, edits, count, parts);
+
+    /* The message's own bytes and the edits' alternate. */
+    for (size_t i = 0; i < part_count; i++)
+        link_send(to->link, parts[i], i % 2 ? NULL : message->owner);
+    if (trace_is_on())
+        route_trace(to->is_server ? "to_server" : "to_client", to, from, parts, part_count);
+    if (!to->is_server && peer_is_swamped(to))
+        peer_wake(to);
+}
+
+void peer_tell(struct peer *to, struct message *message)
+{
+    peer_send(to, NULL, message, NULL, 0);
+    free(message);
+}
+
+void peer_throttle(struct peer *source, struct peer *destination)
+{
+    if (!link_is_full(destination->link) || source->waits_for ||
+        (source->is_server && router_shares(source->router)))
+        return;
+    source->waits_for = destination;
+    DL_APPEND2(destination->waiters, source, wait_prev, wait_next);
+    link_pause(source->link, true);
+}
+
+void peer_choke(struct peer *peer, bool is_choked)
+{
+    peer->is_choked = is_choked;
+    link_pause(peer->link, is_choked || peer->waits_for);
+}
+
+void peer_on_drained(void *context)
+{
+    struct peer *peer = context;
+
+    waiters_release(peer);
+    if (peer->is_attentive)
+        peer_wake(peer);
+}
+
+bool peer_is_swamped(const struct peer *peer)
+{
+    return link_backlog(peer->link) > SWAMPED_LINES * peer->router->settings.line_limit;
+}
+
+const char *peer_role(const struct peer *peer)
+{
+    return peer->is_server ? "server" : "client";
+}

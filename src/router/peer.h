@@ -1,0 +1,64 @@
+/*
+ * What clients and servers have in common: a link, requests in both directions, flow control, and a
+ * turn. Nothing that handles a message changes another peer's state. It wakes that peer, whose turn
+ * then runs from the loop and looks at everything that it waits for.
+ */
+#pragma once
+
+#include "router/router.h"
+
+struct peer {
+    struct router *router;
+    struct link *link;
+    bool is_server;
+    long label; /* a client's number, or a server's pid */
+
+    bool gets_own_ids; /* requests to it always have their ids replaced */
+    bool ids_have_wrapped;
+    int32_t last_id;
+
+    struct request *sent;  /* all of its open requests, oldest first */
+    struct request *queue; /* those that wait to be passed on, and notifications behind them */
+    struct request *owed;  /* the requests that it has to answer, oldest first */
+    size_t sent_count, in_flight, queue_count, queue_bytes;
+    int64_t active_at; /* when one that it owed last ended */
+
+    struct timer turn;
+    bool is_attentive; /* it wants a turn whenever one of its requests ends */
+
+    bool is_choked;         /* it is not read, because its queue is full */
+    struct peer *waits_for; /* it is not read, because that peer's link is full */
+    struct peer *waiters, *wait_prev, *wait_next;
+};
+
+/* What a stage did with a message. */
+enum step {
+    STEP_ON,   /* nothing final: on to the next stage */
+    STEP_WAIT, /* it has to stay in the queue */
+    STEP_DONE, /* it has been passed on, answered or dropped, and may have been freed */
+};
+
+void peer_init(struct peer *peer, struct router *router, bool is_server, void (*turn)(void *peer));
+/* Once it has no requests. */
+void peer_clear(struct peer *peer);
+
+void peer_wake(struct peer *peer);
+/* Ends a turn: the next is at that time, unless something wakes the peer sooner. */
+void peer_sleep(struct peer *peer, int64_t until);
+
+/* `from` is only for the trace, and may be NULL. */
+void peer_send(struct peer *to, const struct peer *from, const struct message *message,
+               const struct edit *edits, size_t count);
+/* Sends one of the program's own messages, and frees it. */
+void peer_tell(struct peer *to, struct message *message);
+void peer_trace(const struct peer *from, const struct peer *to, const struct message *message);
+
+/* Stops reading `source` while the link of `destination` is full, unless that stalls others. */
+void peer_throttle(struct peer *source, struct peer *destination);
+void peer_choke(struct peer *peer, bool is_choked);
+/* The link's `drained` callback: lets those that waited take turns. */
+void peer_on_drained(void *context);
+/* Whether its backlog is past the bound at which it is given nothing more. */
+bool peer_is_swamped(const struct peer *peer);
+
+const char *peer_role(const struct peer *peer);

@@ -1,0 +1,181 @@
+#include "router/place.h"
+
+#include <stdlib.h>
+
+#include "os/log.h"
+#include "router/legacy_handshake.h"
+#include "router/legacy_roots.h"
+#include "router/listen.h"
+#include "router/move.h"
+
+enum {
+    HEALTHY_MS = 10 * 1000,
+    BACKOFF_FIRST_MS = 100,
+    BACKOFF_MAX_MS = 30 * 1000,
+    BACKOFF_WAITED_MS = 1000, /* requests wait out a backoff up to this long, and fail otherwise */
+    LOOK_AGAIN_MS = 1000,
+    SPARE_DELAY_MS = 200, /* a new spare must not slow the handshake of the one just taken */
+};
+
+void place_note_crash(struct router *router, int64_t started_at, const char *cause)
+{
+    struct backoff *backoff = &router->backoff;
+    int64_t now = clock_now();
+
+    router->counters.crashes++;
+    if (now - started_at >= HEALTHY_MS)
+        backoff->crashes = 0;
+    int64_t delay = backoff->crashes ? BACKOFF_FIRST_MS << LESSER(backoff->crashes - 1, 10) : 0;
+    backoff->until = now + LESSER(delay, BACKOFF_MAX_MS);
+    backoff->crashes++;
+    free(backoff->cause);
+    backoff->cause = mem_string(cause);
+}
+
+bool place_join(struct client *client)
+{
+    struct server *best = NULL;
+
+    for (struct server *server = client->group->servers; server; server = server->group_next)
+        if (roots_suit(server, client) && (!best || server->roots.answer))
+            best = server;
+    if (best)
+        move_attach(client, best);
+    return best != NULL;
+}
+
+/* Servers that are still stopping count against a bound, which for --single is none at all. */
+static bool router_may_start(const struct router *router)
+{
+    if (router->settings.sharing == SHARING_SINGLE)
+        return !router->servers && !router->source->stopping;
+    return router->source->stopping < GREATER(router->settings.max_connections, 8);
+}
+
+/* Backoff guards against a loop. A client's own server and a host's own request cannot make one. */
+static int64_t backoff_left(const struct router *router, bool on_demand)
+{
+    bool applies = router_shares(router) || (router->settings.dials && !on_demand);
+
+    return applies ? router->backoff.until - clock_now() : 0;
+}
+
+static struct server *server_open(struct router *router, bool on_demand, struct refusal *refusal)
+{
+    struct upstream *upstream = router->source->open(router->source, on_demand, refusal);
+
+    if (upstream)
+        return server_new(router, upstream);
+    if (on_demand || !router->settings.dials)
+        log_warning("%s", refusal->error.text);
+    if (!router->settings.dials)
+        place_note_crash(router, clock_now(), refusal->error.text);
+    return NULL;
+}
+
+static struct server *spare_take(struct router *router)
+{
+    for (struct server *server = router->servers; router->settings.spares && server;
+         server = server->next) {
+        if (server->state == SERVER_SPARE) {
+            router->spares_at = clock_now() + SPARE_DELAY_MS;
+            router_wake(router);
+            return server;
+        }
+    }
+    return NULL;
+}
+
+static enum step server_obtain(struct client *client, bool on_demand, struct server **server,
+                               struct refusal *refusal)
+{
+    struct router *router = client->peer.router;
+    int64_t wait = backoff_left(router, on_demand);
+
+    if ((*server = spare_take(router)))
+        return STEP_ON;
+    if (wait > 0) {
+        client->retry_at = router->backoff.until;
+        refusal->kind = REFUSAL_FINAL;
+        error_format(&refusal->error, "it keeps failing, and is next tried in %d s. %s",
+                     (int)((wait + 999) / 1000), router->backoff.cause);
+        return wait > BACKOFF_WAITED_MS ? STEP_DONE : STEP_WAIT;
+    }
+    if (!router_may_start(router)) {
+        router->is_starved = true;
+        return STEP_WAIT;
+    }
+    if ((*server = server_open(router, on_demand, refusal)))
+        return STEP_ON;
+    client->retry_at = clock_now() + LOOK_AGAIN_MS;
+    return STEP_DONE;
+}
+
+enum step place_start(struct client *client, bool on_demand, struct server **server,
+                      struct refusal *refusal)
+{
+    enum step step = server_obtain(client, on_demand, server, refusal);
+
+    if (step != STEP_ON) {
+        peer_sleep(&client->peer, client->retry_at);
+        return step;
+    }
+    server_join(*server, client->group);
+    roots_assign(*server, client);
+    handshake_start(*server, client);
+    return STEP_ON;
+}
+
+enum step place_client(struct client *client, bool on_demand, struct refusal *refusal)
+{
+    struct server *server;
+    enum step step =
+        roots_are_settled(client) ? place_start(client, on_demand, &server, refusal) : STEP_WAIT;
+
+    if (step == STEP_ON)
+        move_attach(client, server);
+    return step;
+}
+
+static bool client_needs_server(const struct client *client)
+{
+    return client->state == CLIENT_OPEN &&
+           (client->wants_server || client->subscriptions || listen_is_waiting(client));
+}
+
+void place_seek(struct client *client)
+{
+    struct refusal refusal;
+    bool is_early = client->retry_at != NEVER && clock_now() < client->retry_at;
+
+    if (!is_early)
+        client->retry_at = NEVER;
+    if (!client->server && client->group) {
+        bool needs = client_needs_server(client);
+
+        if ((needs || client->is_greeted) && !place_join(client) && needs && !client->peer.queue &&
+            !(is_early && client->peer.router->settings.dials))
+            place_client(client, false, &refusal);
+    }
+    if (client->server)
+        move_complete(client);
+}
+
+int64_t place_spares(struct router *router)
+{
+    struct refusal refusal;
+    size_t count = 0;
+
+    if (!router->settings.spares || router->is_stopping)
+        return NEVER;
+    for (const struct server *server = router->servers; server; server = server->next)
+        count += server->state == SERVER_SPARE;
+    while (count < router->settings.spares && router_may_start(router)) {
+        int64_t due = GREATER(router->spares_at, router->backoff.until);
+
+        if (clock_now() < due)
+            return due;
+        count += server_open(router, false, &refusal) != NULL;
+    }
+    return NEVER;
+}

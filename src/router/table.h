@@ -1,0 +1,42 @@
+/* The one hash table: it finds things by an owner, a name space, and a JSON value. */
+#pragma once
+
+#include "wire/value.h"
+
+struct key;
+bool key_equal(const struct key *a, const struct key *b);
+
+/* Keys are compared by value, not as bytes. */
+#define HASH_KEYCMP(a, b, len) (!key_equal((const struct key *)(a), (const struct key *)(b)))
+#define uthash_malloc(size) mem_alloc(size)
+#include <uthash.h>
+
+enum space {
+    SPACE_SENT,  /* a peer's open requests, by the id that it gave them */
+    SPACE_OWED,  /* the requests that a peer has to answer, by the id that it got */
+    SPACE_TOKEN, /* the same, by the progress token that it got */
+    SPACE_URI,
+    SPACE_SERVER_TASK,
+    SPACE_CLIENT_TASK,
+    SPACE_ELICITATION,
+};
+
+struct key {
+    const void *owner; /* NULL while the slot is not in the table */
+    enum space space;
+    struct text value;
+};
+
+/* Embed one, zeroed, in whatever is to be found. */
+struct slot {
+    struct key key;
+    UT_hash_handle hh;
+};
+
+/* The value's bytes must stay where they are until the slot is removed. */
+void table_add(struct slot *slot, const void *owner, enum space space, struct text value);
+struct slot *table_find(const void *owner, enum space space, struct text value);
+/* Does nothing if the slot is not in the table. */
+void table_remove(struct slot *slot);
+
+size_t table_count(void);
