@@ -1,0 +1,12 @@
+/* The commands. Each returns the exit status. */
+#pragma once
+
+#include "cli/invocation.h"
+
+int command_serve(const struct invocation *invocation);
+int command_connect(const struct invocation *invocation);
+int command_call(const struct invocation *invocation);
+int command_status(const struct invocation *invocation);
+int command_stop(const struct invocation *invocation);
+int command_restart(const struct invocation *invocation);
+int command_names(const struct invocation *invocation);

@@ -1,0 +1,14 @@
+/* The configuration file: servers by name, in the form that MCP hosts use. */
+#pragma once
+
+#include <jansson.h>
+
+#include "os/error.h"
+
+/* Reads the file, and returns an object with an entry for each name, or NULL. */
+json_t *config_load(const char *path, struct error *error);
+/* The same for the bytes of a file, which it may change. */
+json_t *config_parse(const char *path, char *data, size_t len, struct error *error);
+
+/* Whether an entry is for a server that runs as a command, as opposed to one behind a URL. */
+bool config_is_stdio(const json_t *entry);

@@ -1,0 +1,157 @@
+#include "cli/identity.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "os/file.h"
+#include "os/places.h"
+
+enum {
+    NAME_SHOWN = 16,
+    DIGITS_SHOWN = 24,
+};
+
+void identity_drop_terminal(struct words *env)
+{
+    static const char *const patterns[] = {
+        "_",
+        "PWD",
+        "OLDPWD",
+        "SHLVL",
+        "COLUMNS",
+        "LINES",
+        "TERM",
+        "TERM_*",
+        "COLORTERM",
+        "WINDOWID",
+        "TMUX",
+        "TMUX_PANE",
+        "STY",
+        "WINDOW",
+        "GPG_TTY",
+        "SSH_TTY",
+        "SSH_CLIENT",
+        "SSH_CONNECTION",
+        "XDG_SESSION_ID",
+        "ITERM_*",
+        "KITTY_*",
+        "WEZTERM_*",
+        "ALACRITTY_*",
+        "KONSOLE_*",
+        "GNOME_TERMINAL_*",
+        "WT_SESSION",
+        "INVOCATION_ID",
+        "JOURNAL_STREAM",
+        "SYSTEMD_EXEC_PID",
+    };
+
+    for (size_t i = 0; i < COUNT(patterns); i++)
+        env_unset(env, patterns[i]);
+}
+
+static struct digest words_digest(const struct words *words)
+{
+    struct digester digester;
+
+    digest_start(&digester);
+    for (size_t i = 0; i < words->count; i++)
+        digest_add_string(&digester, words->items[i]);
+    return digest_finish(&digester);
+}
+
+static struct words env_essence(const struct program *program)
+{
+    struct words env = {0};
+
+    words_add_all(&env, program->env.items);
+    identity_drop_terminal(&env);
+    env_sort(&env);
+    return env;
+}
+
+struct digest identity_of_program(const struct program *program)
+{
+    struct words all = env_essence(program);
+
+    words_add(&all, words_digest(&program->argv).hex);
+    words_add(&all, program->cwd);
+    struct digest digest = words_digest(&all);
+    words_clear(&all);
+    return digest;
+}
+
+/* The options in the table's order, without those that have gone into the program already. */
+static struct digest options_digest(const struct invocation *invocation)
+{
+    struct digester digester;
+
+    digest_start(&digester);
+    for (const struct option_entry *option = option_table; option->name; option++) {
+        for (size_t i = 0; i < invocation->given_count; i++) {
+            if (invocation->given[i].option != option || option_shapes_program(option))
+                continue;
+            digest_add_string(&digester, option->name);
+            digest_add_string(&digester, invocation->given[i].value);
+        }
+    }
+    return digest_finish(&digester);
+}
+
+char *identity_socket_path(const struct program *program, const struct invocation *invocation)
+{
+    char *both =
+        mem_format("%s%s", identity_of_program(program).hex, options_digest(invocation).hex);
+    char *name = mem_format("%.*s-%.*s", NAME_SHOWN, file_name(program->argv.items[0]),
+                            DIGITS_SHOWN, digest_of(both).hex);
+
+    for (char *at = name; *at; at++)
+        if (!isalnum((unsigned char)*at) && *at != '-')
+            *at = '_';
+    char *path = place_runtime(name, ".sock");
+    free(name);
+    free(both);
+    return path;
+}
+
+json_t *identity_describe(const struct program *program, const struct invocation *invocation)
+{
+    struct words env = env_essence(program);
+    json_t *parts = json_pack("{s:s}", "directory", digest_of(program->cwd).hex);
+
+    for (size_t i = 0; i < invocation->given_count; i++) {
+        const struct given *given = &invocation->given[i];
+        char *key = mem_format("--%s", given->option->name);
+
+        if (given->option->type != OPTION_PATH && !option_shapes_program(given->option))
+            json_object_set_new(parts, key, json_string(digest_of(given->value).hex));
+        free(key);
+    }
+    for (size_t i = 0; i < env.count; i++) {
+        char *key = mem_format("$%.*s", (int)strcspn(env.items[i], "="), env.items[i]);
+
+        json_object_set_new(parts, key, json_string(digest_of(env.items[i]).hex));
+        free(key);
+    }
+    words_clear(&env);
+    return json_pack("{s:s, s:o}", "command", words_digest(&program->argv).hex, "parts", parts);
+}
+
+json_t *identity_compare(json_t *a, json_t *b)
+{
+    json_t *ours = json_object_get(a, "parts");
+    json_t *theirs = json_object_get(b, "parts");
+    const char *key;
+    json_t *value;
+
+    if (!json_equal(json_object_get(a, "command"), json_object_get(b, "command")))
+        return NULL;
+    json_t *names = json_array();
+    json_object_foreach (ours, key, value)
+        if (!json_equal(value, json_object_get(theirs, key)))
+            json_array_append_new(names, json_string(key));
+    json_object_foreach (theirs, key, value)
+        if (!json_object_get(ours, key))
+            json_array_append_new(names, json_string(key));
+    return names;
+}

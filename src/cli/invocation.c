@@ -1,0 +1,146 @@
+#include "cli/invocation.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    enum command command;
+} commands[] = {
+    {"serve", COMMAND_SERVE},   {"connect", COMMAND_CONNECT}, {"call", COMMAND_CALL},
+    {"status", COMMAND_STATUS}, {"stop", COMMAND_STOP},       {"restart", COMMAND_RESTART},
+    {"names", COMMAND_NAMES},
+};
+
+void invocation_print_help(FILE *out)
+{
+    fputs("Serve a stdio MCP server on a Unix socket.\n\n"
+          "Usage:\n"
+          "  mcp-sockd [serve] --path PATH [options] -- COMMAND [ARG...]\n"
+          "  mcp-sockd serve NAME [options]\n"
+          "  mcp-sockd connect TARGET\n"
+          "  mcp-sockd connect [options] -- COMMAND [ARG...]\n"
+          "  mcp-sockd call TARGET [TOOL [JSON]] [--json]\n"
+          "  mcp-sockd status [TARGET] [--json]\n"
+          "  mcp-sockd stop TARGET\n"
+          "  mcp-sockd restart TARGET\n"
+          "  mcp-sockd names\n\n"
+          "TARGET is --path PATH, or a NAME from ~/.config/mcp-sockd/servers.json.\n\n"
+          "Options:\n",
+          out);
+    options_print_help(out);
+    fputs("\nSIZE takes K, M or G, and TIME takes ms, s, m or h. See mcp-sockd(1).\n", out);
+}
+
+/* Takes "--NAME", "--NAME=VALUE" or "--NAME VALUE", and moves *words past it. */
+static bool option_take(struct invocation *invocation, char ***words, struct error *error)
+{
+    const char *word = *(*words)++;
+    int len = (int)strcspn(word, "=");
+    char name[32] = "help";
+
+    if (strcmp(word, "-h") != 0)
+        snprintf(name, sizeof name, "%.*s", len - 2, word[1] == '-' ? word + 2 : "");
+    const struct option_entry *option = option_find(name);
+    const char *value = word[len] ? word + len + 1 : NULL;
+    if (!option)
+        return FAIL(error, "unknown option %.*s", len, word);
+    if (!(option->places & invocation->command))
+        return FAIL(error, "--%s does not go with this command", name);
+    if (!value && option->type == OPTION_FLAG)
+        value = "true";
+    if (!value && **words && strcmp(**words, "--") != 0)
+        value = *(*words)++;
+    if (!value)
+        return FAIL(error, "--%s needs a value: %s", name, option->value_name);
+    invocation->given[invocation->given_count++] = (struct given){option, value};
+    return option_set(&invocation->options, option, value, error) ||
+           FAIL(error, "--%s: %s", name, error->text);
+}
+
+static bool operands_take(struct invocation *invocation, const char *const *operands, size_t count,
+                          struct error *error)
+{
+    enum command command = invocation->command;
+    bool has_path = invocation->options.path != NULL;
+    bool takes_name = command != COMMAND_NAMES && (!has_path || command == COMMAND_SERVE);
+    size_t used = 0;
+
+    if (used < count && takes_name && !invocation->server)
+        invocation->name = operands[used++];
+    if (used < count && command == COMMAND_CALL)
+        invocation->tool = operands[used++];
+    if (used < count && command == COMMAND_CALL)
+        invocation->arguments = operands[used++];
+    if (used < count)
+        return FAIL(error, "unexpected argument \"%s\"%s", operands[used],
+                    command & (COMMAND_SERVE | COMMAND_CONNECT) ? "; put the command after --"
+                                                                : "");
+    return true;
+}
+
+static bool target_check(const struct invocation *invocation, struct error *error)
+{
+    const char *name = invocation->name;
+
+    if (invocation->server && !(invocation->command & (COMMAND_SERVE | COMMAND_CONNECT)))
+        return FAIL(error, "only serve and connect take a command after --");
+    if (invocation->server && !invocation->server[0])
+        return FAIL(error, "no command after --");
+    if (name && (!name[0] || name[0] == '.' || strchr(name, '/')))
+        return FAIL(error, "\"%s\" is not a server's name; give a socket as --path PATH", name);
+    if (name || invocation->server || (invocation->command & (COMMAND_STATUS | COMMAND_NAMES)))
+        return true;
+    if (invocation->command == COMMAND_SERVE)
+        return FAIL(error, "nothing to serve: give a NAME, or --path PATH -- COMMAND");
+    return invocation->options.path || FAIL(error, "no target: give a NAME, or --path PATH");
+}
+
+static bool command_take(struct invocation *invocation, char ***words, struct error *error)
+{
+    const char *word = **words;
+
+    invocation->command = COMMAND_SERVE;
+    if (!word || word[0] == '-')
+        return true;
+    ++*words;
+    for (size_t i = 0; i < COUNT(commands); i++) {
+        invocation->command = commands[i].command;
+        if (strcmp(commands[i].name, word) == 0)
+            return true;
+    }
+    return FAIL(error, "unknown command \"%s\"", word);
+}
+
+bool invocation_parse(struct invocation *invocation, int argc, char **argv, struct error *error)
+{
+    const char *operands[4];
+    size_t count = 0;
+    char **words = argv + (argc > 0);
+
+    *invocation = (struct invocation){
+        .argv0 = argc ? argv[0] : PACKAGE_NAME,
+        .given = mem_alloc((size_t)argc * sizeof *invocation->given),
+    };
+    options_init(&invocation->options);
+    if (!command_take(invocation, &words, error))
+        return false;
+    while (*words && !invocation->server && count < COUNT(operands)) {
+        if (strcmp(*words, "--") == 0)
+            invocation->server = words + 1;
+        else if (**words != '-' || !(*words)[1])
+            operands[count++] = *words++;
+        else if (!option_take(invocation, &words, error))
+            return false;
+    }
+    if (invocation->options.help || invocation->options.version)
+        return true;
+    return operands_take(invocation, operands, count, error) && target_check(invocation, error) &&
+           options_check(&invocation->options, error);
+}
+
+void invocation_clear(struct invocation *invocation)
+{
+    free(invocation->given);
+    options_clear(&invocation->options);
+}

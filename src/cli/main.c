@@ -1,0 +1,56 @@
+#include <signal.h>
+#include <stdlib.h>
+
+#include "cli/commands.h"
+#include "os/fd.h"
+#include "os/log.h"
+
+static int command_run(const struct invocation *invocation)
+{
+    if (invocation->options.help) {
+        invocation_print_help(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (invocation->options.version) {
+        puts(PACKAGE_STRING);
+        return EXIT_SUCCESS;
+    }
+    switch (invocation->command) {
+    case COMMAND_SERVE:
+        return command_serve(invocation);
+    case COMMAND_CONNECT:
+        return command_connect(invocation);
+    case COMMAND_CALL:
+        return command_call(invocation);
+    case COMMAND_STATUS:
+        return command_status(invocation);
+    case COMMAND_STOP:
+        return command_stop(invocation);
+    case COMMAND_RESTART:
+        return command_restart(invocation);
+    default:
+        return command_names(invocation);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    struct invocation invocation;
+    struct error error;
+    int status = EXIT_USAGE;
+
+    fd_fill_stdio();
+    mem_init();
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    if (invocation_parse(&invocation, argc, argv, &error))
+        status = command_run(&invocation);
+    else
+        log_error("%s (see mcp-sockd --help)", error.text);
+    invocation_clear(&invocation);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        log_error("cannot write the output");
+        return EXIT_FAILURE;
+    }
+    return status;
+}

@@ -1,0 +1,28 @@
+/* `names`: the servers that the configuration defines, for people and for shell completion. */
+#include <stdlib.h>
+
+#include "cli/commands.h"
+#include "cli/config.h"
+#include "cli/plan.h"
+#include "cli/print.h"
+#include "os/log.h"
+
+int command_names(const struct invocation *invocation)
+{
+    char *path = plan_config_path(&invocation->options);
+    struct error error;
+    json_t *servers = config_load(path, &error);
+    const char *name;
+    const json_t *entry;
+
+    free(path);
+    if (!servers) {
+        log_error("%s", error.text);
+        return EXIT_FAILURE;
+    }
+    json_object_foreach (servers, name, entry)
+        if (config_is_stdio(entry))
+            print_line(stdout, "%s", name);
+    json_decref(servers);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,193 @@
+#include "cli/plan.h"
+
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/config.h"
+#include "cli/entry.h"
+#include "cli/identity.h"
+#include "os/file.h"
+#include "os/log.h"
+#include "os/places.h"
+
+extern char **environ;
+
+enum {
+    LINE_LIMIT = 16 * 1024 * 1024,
+    SHARED_LINE_LIMIT = 9 * 1024 * 1024, /* a TypeScript server goes deaf after 10 MiB */
+};
+
+char *plan_config_path(const struct options *options)
+{
+    return options->config ? mem_string(options->config) : place_config("servers", ".json");
+}
+
+/* What a named server starts from, whoever starts it. */
+static void env_set_base(struct words *env)
+{
+    char *path = mem_format("%s/.local/bin:/usr/local/bin:/usr/bin:/bin", place_home());
+
+    env_set(env, "HOME", place_home());
+    env_set(env, "PATH", path);
+    env_set(env, "LANG", "C.UTF-8");
+    free(path);
+
+    const struct passwd *account = getpwuid(geteuid());
+    if (account) {
+        env_set(env, "USER", account->pw_name);
+        env_set(env, "LOGNAME", account->pw_name);
+        env_set(env, "SHELL", account->pw_shell);
+    }
+}
+
+static bool plan_read_entry(struct plan *plan, const struct invocation *invocation,
+                            struct error *error)
+{
+    char *path = plan_config_path(&invocation->options);
+    json_t *servers = config_load(path, error);
+
+    if (!servers)
+        error_format(error, "cannot look up \"%s\": %s", invocation->name, error->text);
+    else if (invocation->command == COMMAND_SERVE)
+        env_set_base(&plan->program.env);
+    bool done =
+        servers && (entry_read(servers, invocation->name, &plan->program, &plan->options, error) ||
+                    FAIL(error, "%s: %s", path, error->text));
+    json_decref(servers);
+    free(path);
+    return done;
+}
+
+static void plan_apply_given(struct plan *plan, const struct invocation *invocation)
+{
+    struct error unused;
+
+    if (invocation->options.shared || invocation->options.single)
+        plan->options.shared = plan->options.single = false;
+    for (size_t i = 0; i < invocation->given_count; i++)
+        option_set(&plan->options, invocation->given[i].option, invocation->given[i].value,
+                   &unused);
+}
+
+static void plan_finish_program(struct plan *plan, const struct invocation *invocation)
+{
+    const struct options *options = &plan->options;
+    struct program *program = &plan->program;
+
+    if (invocation->server) {
+        words_add_all(&program->argv, invocation->server);
+        words_add_all(&program->env, environ);
+    }
+    if (invocation->command == COMMAND_CONNECT)
+        identity_drop_terminal(&program->env);
+    if (options->cwd)
+        env_unset(&program->env, "PWD");
+    for (size_t i = 0; i < options->unset.count; i++)
+        env_unset(&program->env, options->unset.items[i]);
+    for (size_t i = 0; i < options->env.count; i++)
+        env_put(&program->env, options->env.items[i]);
+    env_unset(&program->env, "LISTEN_*");
+    env_unset(&program->env, "NOTIFY_SOCKET");
+    if (options->cwd || invocation->name)
+        program->cwd = mem_string(options->cwd ? options->cwd : place_home());
+    else
+        program->cwd = file_absolute(".");
+}
+
+/* A host's own file has an entry like that once the host has been pointed at the daemon. */
+static bool plan_leads_back(const struct plan *plan, const char *name)
+{
+    const struct words *argv = &plan->program.argv;
+
+    if (argv->count < 3 || strcmp(file_name(argv->items[0]), PACKAGE_NAME) != 0 ||
+        strcmp(argv->items[1], "connect") != 0)
+        return false;
+    for (size_t i = 2; i < argv->count && strcmp(argv->items[i], "--") != 0; i++) {
+        const char *word = argv->items[i] + (strncmp(argv->items[i], "--path=", 7) ? 0 : 7);
+
+        if (strcmp(word, name) == 0 || strcmp(word, plan->options.path) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool plan_check(const struct plan *plan, const struct invocation *invocation,
+                       struct error *error)
+{
+    const struct options *options = &plan->options;
+
+    if (invocation->name && plan_leads_back(plan, invocation->name)) {
+        char *path = plan_config_path(&invocation->options);
+
+        error_format(error,
+                     "%s: \"%s\" leads back to its own socket; give the server's own command", path,
+                     invocation->name);
+        free(path);
+        return false;
+    }
+    if (options->path && !options->is_path_relative && !socket_path_fits(options->path, error))
+        return false;
+    if (options->era && !options->shared && !options->single)
+        return FAIL(error, "--era needs --single or --shared");
+    return options_check(options, error);
+}
+
+bool plan_make(struct plan *plan, const struct invocation *invocation, struct error *error)
+{
+    *plan = (struct plan){0};
+    options_init(&plan->options);
+
+    bool is_read = !invocation->name || plan_read_entry(plan, invocation, error);
+    plan_apply_given(plan, invocation);
+    plan_finish_program(plan, invocation);
+    if (invocation->name || invocation->server)
+        plan->name =
+            mem_string(invocation->name ? invocation->name : file_name(invocation->server[0]));
+    if (!plan->options.path && invocation->name)
+        plan->options.path = place_runtime(invocation->name, ".sock");
+    if (!plan->options.path && invocation->command == COMMAND_CONNECT)
+        plan->options.path = identity_socket_path(&plan->program, invocation);
+    return is_read && plan_check(plan, invocation, error);
+}
+
+void plan_clear(struct plan *plan)
+{
+    options_clear(&plan->options);
+    program_clear(&plan->program);
+    free(plan->name);
+    plan->name = NULL;
+}
+
+struct settings plan_settings(const struct plan *plan)
+{
+    const struct options *options = &plan->options;
+    enum sharing sharing = options->shared ? SHARING_SHARED : SHARING_NONE;
+    size_t limit = (size_t)options->max_line_bytes;
+    struct settings settings = {
+        .sharing = options->single ? SHARING_SINGLE : sharing,
+        .is_modern_only = options->era != 0,
+        .is_lazy = options->lazy,
+        .max_connections = (size_t)options->max_connections,
+        .max_in_flight = (size_t)options->max_in_flight,
+        .spares = (size_t)options->spare,
+        .line_limit = limit ? limit : LINE_LIMIT,
+        .grace = options->grace,
+        .drain = options->drain,
+        .start_timeout = options->start_timeout,
+        .request_timeout = options->request_timeout,
+        .idle_stop = options->idle_stop,
+    };
+
+    settings.client_line_limit =
+        !limit && settings.sharing ? SHARED_LINE_LIMIT : settings.line_limit;
+    if (options->lazy)
+        settings.catalog = identity_of_program(&plan->program);
+    return settings;
+}
+
+void plan_set_log_level(const struct plan *plan)
+{
+    log_set_level((enum log_level)(plan->options.log_level - 1));
+}

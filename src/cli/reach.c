@@ -1,0 +1,134 @@
+#include "cli/reach.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "os/file.h"
+#include "os/inspect.h"
+#include "os/log.h"
+#include "os/places.h"
+
+#define IDLE_EXIT "10m"
+#define LOG_PREFIX "mcp-sockd: "
+
+extern char **environ;
+
+static void option_add(struct words *argv, const char *name, const char *value)
+{
+    char *word = value ? mem_format("--%s=%s", name, value) : mem_format("--%s", name);
+
+    words_add(argv, word);
+    free(word);
+}
+
+/* A command's directory and environment reach the daemon as its own, and not as arguments. */
+static void given_pass_on(struct words *argv, const struct invocation *invocation)
+{
+    for (size_t i = 0; i < invocation->given_count; i++) {
+        const struct given *given = &invocation->given[i];
+        const struct option_entry *option = given->option;
+
+        if (!(option->places & COMMAND_SERVE) || strcmp(option->name, "path") == 0 ||
+            (invocation->server && option_shapes_program(option)) ||
+            (invocation->command == COMMAND_CALL && option->type != OPTION_PATH))
+            continue;
+        char *value = option->type == OPTION_PATH ? file_absolute(given->value) : NULL;
+        bool is_bare = option->type == OPTION_FLAG && strcmp(given->value, "true") == 0;
+        option_add(argv, option->name, is_bare ? NULL : (value ? value : given->value));
+        free(value);
+    }
+}
+
+static char *log_path(const char *socket)
+{
+    const char *name = file_name(socket);
+    const char *suffix = strrchr(name, '.');
+    char *stem = mem_format("%.*s", (int)(suffix ? (size_t)(suffix - name) : strlen(name)), name);
+    char *path = place_state(stem, ".log");
+
+    free(stem);
+    return path;
+}
+
+static void daemon_describe(struct program *daemon, const struct reach *reach,
+                            const struct plan *plan)
+{
+    const struct invocation *invocation = reach->invocation;
+    char *self = inspect_own_path(invocation->argv0);
+    char *log = log_path(reach->dial.path);
+
+    words_add(&daemon->argv, self);
+    words_add(&daemon->argv, "serve");
+    if (invocation->name)
+        words_add(&daemon->argv, invocation->name);
+    option_add(&daemon->argv, "path", reach->dial.path);
+    if (!plan->options.log_file)
+        option_add(&daemon->argv, "log-file", log);
+    if (plan->options.idle_exit < 0)
+        option_add(&daemon->argv, "idle-exit", IDLE_EXIT);
+    given_pass_on(&daemon->argv, invocation);
+    if (invocation->server) {
+        words_add(&daemon->argv, "--");
+        words_add_all(&daemon->argv, invocation->server);
+    }
+    words_add_all(&daemon->env, invocation->server ? plan->program.env.items : environ);
+    env_unset(&daemon->env, "NOTIFY_SOCKET");
+    daemon->cwd = mem_string(invocation->server ? plan->program.cwd : "/");
+    free(log);
+    free(self);
+}
+
+/* The plan is made afresh, so that a mended configuration works without relaunching the host. */
+static void daemon_launch(void *context, struct error *error)
+{
+    struct reach *reach = context;
+    struct program daemon = {0};
+    struct plan plan;
+
+    if (plan_make(&plan, reach->invocation, error)) {
+        daemon_describe(&daemon, reach, &plan);
+        program_detach(&daemon, error);
+    }
+    reach->is_hopeless = error->text[0] && access(reach->dial.path, F_OK) < 0;
+    if (strncmp(error->text, LOG_PREFIX, strlen(LOG_PREFIX)) == 0)
+        error_format(error, "%s", error->text + strlen(LOG_PREFIX));
+    program_clear(&daemon);
+    plan_clear(&plan);
+}
+
+static bool command_is_runnable(const struct reach *reach, struct error *error)
+{
+    if (!reach->invocation->server)
+        return true;
+    char *path = program_locate(&reach->plan.program, error);
+    free(path);
+    return path != NULL;
+}
+
+void reach_init(struct reach *reach, const struct invocation *invocation)
+{
+    const struct options *options = &reach->plan.options;
+    struct error error;
+
+    *reach = (struct reach){.invocation = invocation};
+    bool is_planned = plan_make(&reach->plan, invocation, &error);
+    plan_set_log_level(&reach->plan);
+    reach->is_hopeless =
+        access(options->path, F_OK) < 0 && !(is_planned && command_is_runnable(reach, &error));
+    if (reach->is_hopeless)
+        log_error("%s", error.text);
+    reach->dial = (struct dial_source){
+        .path = options->path,
+        .trusted = &options->allowed,
+        .line_limit = plan_settings(&reach->plan).line_limit,
+        .launch = invocation->name || invocation->server ? daemon_launch : NULL,
+        .context = reach,
+    };
+    dial_source_init(&reach->dial);
+}
+
+void reach_clear(struct reach *reach)
+{
+    plan_clear(&reach->plan);
+}

@@ -1,0 +1,259 @@
+#include "cli/session.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/print.h"
+#include "wire/compose.h"
+
+static void session_send(const struct session *session, struct message *message,
+                         const struct edit *edits, size_t count)
+{
+    struct text parts[PARTS_MAX];
+    size_t part_count = message_splice(message, edits, count, parts);
+
+    for (size_t i = 0; i < part_count; i++)
+        link_send(session->upstream->link, parts[i], NULL);
+    free(message);
+}
+
+static struct text id_text(const struct session *session, char text[24])
+{
+    return (struct text){text, (size_t)snprintf(text, 24, "%lld", (long long)session->id)};
+}
+
+static void session_end(struct session *session)
+{
+    if (session->upstream)
+        upstream_stop(session->upstream);
+    session->upstream = NULL;
+    loop_exit();
+}
+
+static void session_give_up(struct session *session, const char *why)
+{
+    char id[24];
+
+    if (!session->upstream)
+        return;
+    if (session->method != METHOD_INITIALIZE && session->method != METHOD_DISCOVER)
+        session_send(session, compose_cancelled(why, false),
+                     &(struct edit){FIELD_REQUEST_ID, id_text(session, id)}, 1);
+    error_format(session->error, "%s %s", method_name(session->method), why);
+    session_end(session);
+}
+
+static void session_on_signal(int number, short what, void *context)
+{
+    (void)number, (void)what;
+    session_give_up(context, "was interrupted");
+}
+
+static void session_on_timeout(void *context)
+{
+    session_give_up(context, "timed out");
+}
+
+static void progress_print(const struct message *message)
+{
+    json_t *params = value_parse(message_field(message, FIELD_PARAMS));
+    const json_t *total = json_object_get(params, "total");
+    char of[32] = "";
+
+    if (total)
+        snprintf(of, sizeof of, "/%g", json_number_value(total));
+    print_line(stderr, "progress %g%s %s", json_number_value(json_object_get(params, "progress")),
+               of, member_string(params, "message"));
+    json_decref(params);
+}
+
+static void session_on_message(void *context, const struct message *message)
+{
+    struct session *session = context;
+    struct text id = message_field(message, FIELD_ID);
+    char open[24];
+
+    if (message->kind == MESSAGE_REQUEST) {
+        session_send(session,
+                     message->method == METHOD_PING
+                         ? compose_result(json_object(), false)
+                         : compose_error(CODE_NO_METHOD, "This client only calls tools.", NULL),
+                     &(struct edit){FIELD_ID, id}, 1);
+    } else if (message->kind == MESSAGE_NOTIFICATION) {
+        if (message->method == METHOD_PROGRESS)
+            progress_print(message);
+    } else if (session->response || !value_equal(id, id_text(session, open))) {
+        return;
+    } else if (message->kind == MESSAGE_BAD) {
+        error_format(session->error, "the server's response %s", fault_describe(message->fault));
+        session_end(session);
+    } else {
+        session->response = message_copy(message);
+        loop_exit();
+    }
+}
+
+static void session_on_drained(void *context)
+{
+    (void)context;
+}
+
+static void session_on_lost(void *context, const char *how, const char *last_words)
+{
+    struct session *session = context;
+
+    (void)last_words;
+    error_format(session->error, "the server %s", how);
+    session_end(session);
+}
+
+static void params_add_meta(const struct session *session, enum method method, json_t *params)
+{
+    json_t *meta = session->is_modern ? json_pack("{s:O, s:{}, s:o}", META_KEY("protocolVersion"),
+                                                  session->version, META_KEY("clientCapabilities"),
+                                                  META_KEY("clientInfo"), compose_identity())
+                                      : json_object();
+
+    if (method == METHOD_TOOLS_CALL)
+        json_object_set_new(meta, "progressToken", json_integer(session->id));
+    if (json_object_size(meta))
+        json_object_set(params, "_meta", meta);
+    json_decref(meta);
+}
+
+/* Sends a request, and runs the loop until it is answered or given up. */
+static const struct message *session_exchange(struct session *session, struct message *request,
+                                              const char *params)
+{
+    bool is_handshake = request->method == METHOD_INITIALIZE || request->method == METHOD_DISCOVER;
+    int64_t timeout = is_handshake ? session->start_timeout : session->request_timeout;
+    char id[24];
+    const struct edit edits[] = {{FIELD_ID, id_text(session, id)},
+                                 {FIELD_PARAMS, {params, params ? strlen(params) : 0}}};
+
+    free(session->response);
+    session->response = NULL;
+    session->method = request->method;
+    if (!session->upstream) {
+        free(request);
+        return NULL;
+    }
+    session_send(session, request, edits, params ? 2 : 1);
+    if (timeout)
+        timer_start(&session->timeout, timeout);
+    while (session->upstream && !session->response)
+        loop_run();
+    timer_stop(&session->timeout);
+    session->id++;
+    if (!session->response || !message_has(session->response, FIELD_ERROR))
+        return session->response;
+
+    json_t *error = error_parse(session->response);
+    error_format(session->error, "%s failed: %s (error %d)", method_name(session->method),
+                 member_string(error, "message"), error_code(error));
+    json_decref(error);
+    return NULL;
+}
+
+const struct message *session_request(struct session *session, enum method method, json_t *params,
+                                      const char *arguments)
+{
+    params_add_meta(session, method, params);
+
+    char *text = json_dumps(params, JSON_COMPACT);
+    char *whole = arguments ? mem_format("{\"arguments\":%s,%s", arguments, text + 1) : NULL;
+    const struct message *response =
+        session_exchange(session, compose_request(method_name(method), params), whole);
+    free(whole);
+    free(text);
+    return response;
+}
+
+json_t *session_result(const struct session *session)
+{
+    struct text result = message_field(session->response, FIELD_RESULT);
+    json_t *exact = json_loadb(result.data, result.len, JSON_ALLOW_NUL, NULL);
+
+    return exact ? exact
+                 : json_loadb(result.data, result.len, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL,
+                              NULL);
+}
+
+static bool handshake_was_refused(const struct session *session)
+{
+    json_t *error = session->response ? error_parse(session->response) : NULL;
+    bool by_server = error && !json_object_get(json_object_get(error, "data"), "source");
+
+    json_decref(error);
+    return by_server;
+}
+
+/* The legacy handshake goes first, because some legacy servers die of a probe or ignore it. */
+static bool session_greet(struct session *session)
+{
+    bool is_legacy = session_exchange(session, compose_initialize(), NULL) != NULL;
+    struct error refusal = *session->error;
+
+    if (!is_legacy && !handshake_was_refused(session))
+        return false;
+    if (is_legacy && session->upstream) {
+        session_send(session, compose_notification(method_name(METHOD_INITIALIZED), NULL), NULL, 0);
+    } else if (!is_legacy) {
+        session->is_modern = true;
+        session->version = json_string(MODERN_VERSION);
+        if (!session_request(session, METHOD_DISCOVER, json_object(), NULL))
+            return FAIL(session->error, "%s; %s", refusal.text, session->error->text);
+    }
+    json_t *result = session_result(session);
+    session->has_tools = json_object_get(json_object_get(result, "capabilities"), "tools") != NULL;
+    if (is_legacy)
+        session->version = json_incref(json_object_get(result, "protocolVersion"));
+    session->server_info = json_incref(
+        is_legacy ? json_object_get(result, "serverInfo")
+                  : json_object_get(json_object_get(result, "_meta"), META_KEY("serverInfo")));
+    json_decref(result);
+    return true;
+}
+
+static void session_on_gone(void *context)
+{
+    (void)context;
+    loop_exit();
+}
+
+bool session_open(struct session *session, struct reach *reach, struct error *error)
+{
+    static const struct upstream_handler handler = {session_on_message, session_on_drained,
+                                                    session_on_lost};
+    struct source *source = &reach->dial.source;
+    struct refusal refusal;
+
+    *session = (struct session){
+        .source = source,
+        .upstream = source->open(source, true, &refusal),
+        .start_timeout = reach->plan.options.start_timeout,
+        .request_timeout = reach->plan.options.request_timeout,
+        .id = 1,
+        .timeout = {.call = session_on_timeout, .context = session},
+        .error = error,
+    };
+    if (!session->upstream)
+        return FAIL(error, "%s", refusal.error.text);
+    source->gone = session_on_gone;
+    session->upstream->handler = &handler;
+    session->upstream->context = session;
+    loop_signal(SIGINT, session_on_signal, session);
+    loop_signal(SIGTERM, session_on_signal, session);
+    return session_greet(session);
+}
+
+void session_close(struct session *session)
+{
+    session_end(session);
+    while (session->source->stopping)
+        loop_run();
+    free(session->response);
+    json_decref(session->server_info);
+    json_decref(session->version);
+}
