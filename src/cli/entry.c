@@ -108,8 +108,9 @@ static char *path_anchor(char *path)
 static bool option_read(const struct reader *reader, const struct option_entry *option,
                         const json_t *value)
 {
+    if (option->type == OPTION_PATH && !json_is_string(value))
+        return FAIL(reader->error, "it must be a string");
     char *text = scalar_read(value, reader->error);
-
     if (text && option->type == OPTION_PATH)
         text = path_anchor(text);
     bool done = text && option_set(reader->options, option, text, reader->error);

@@ -86,9 +86,12 @@ static bool target_check(const struct invocation *invocation, struct error *erro
     if (invocation->server && !(invocation->command & (COMMAND_SERVE | COMMAND_CONNECT)))
         return FAIL(error, "only serve and connect take a command after --");
     if (invocation->server && !invocation->server[0])
-        return FAIL(error, "no command after --");
+        return FAIL(error, "no COMMAND after --");
     if (name && (!name[0] || name[0] == '.' || strchr(name, '/')))
         return FAIL(error, "\"%s\" is not a server's name; give a socket as --path PATH", name);
+    if (invocation->server && invocation->command == COMMAND_SERVE && !invocation->options.path &&
+        !getenv("LISTEN_FDS"))
+        return FAIL(error, "no socket to serve on: give --path PATH");
     if (name || invocation->server || (invocation->command & (COMMAND_STATUS | COMMAND_NAMES)))
         return true;
     if (invocation->command == COMMAND_SERVE)

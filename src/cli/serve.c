@@ -223,8 +223,8 @@ static bool daemon_start(struct error *error)
     self.door.clients = (struct listener){.accept = daemon_accept, .is_full = daemon_is_full};
     self.door.control = (struct listener){.accept = daemon_accept_controller};
     self.door.lost = daemon_on_door_lost;
-    if (!door_open(&self.door, options, error) ||
-        (options->trace && !trace_open(options->trace, error)) ||
+    if ((options->trace && !trace_open(options->trace, error)) ||
+        !door_open(&self.door, options, error) ||
         (options->log_file && !log_to_file(options->log_file, error)))
         return false;
 

@@ -7,6 +7,10 @@
 #include "cli/print.h"
 #include "wire/compose.h"
 
+enum {
+    PROBE_PATIENCE_MS = 2000
+};
+
 static void session_send(const struct session *session, struct message *message,
                          const struct edit *edits, size_t count)
 {
@@ -31,28 +35,34 @@ static void session_end(struct session *session)
     loop_exit();
 }
 
-static void session_give_up(struct session *session, const char *why)
+static void session_cancel(const struct session *session, const char *why)
 {
     char id[24];
 
-    if (!session->upstream)
-        return;
-    if (session->method != METHOD_INITIALIZE && session->method != METHOD_DISCOVER)
+    error_format(session->error, "%s %s", method_name(session->method), why);
+    if (session->upstream && session->method != METHOD_INITIALIZE &&
+        session->method != METHOD_DISCOVER)
         session_send(session, compose_cancelled(why, false),
                      &(struct edit){FIELD_REQUEST_ID, id_text(session, id)}, 1);
-    error_format(session->error, "%s %s", method_name(session->method), why);
-    session_end(session);
 }
 
 static void session_on_signal(int number, short what, void *context)
 {
+    struct session *session = context;
+
     (void)number, (void)what;
-    session_give_up(context, "was interrupted");
+    session->is_interrupted = true;
+    session_cancel(session, "was interrupted");
+    session_end(session);
 }
 
 static void session_on_timeout(void *context)
 {
-    session_give_up(context, "timed out");
+    struct session *session = context;
+
+    session->is_late = true;
+    session_cancel(session, "timed out");
+    loop_exit();
 }
 
 static void progress_print(const struct message *message)
@@ -110,8 +120,8 @@ static void session_on_lost(void *context, const char *how, const char *last_wor
 
 static void params_add_meta(const struct session *session, enum method method, json_t *params)
 {
-    json_t *meta = session->is_modern ? json_pack("{s:O, s:{}, s:o}", META_KEY("protocolVersion"),
-                                                  session->version, META_KEY("clientCapabilities"),
+    json_t *meta = session->is_modern ? json_pack("{s:s, s:{}, s:o}", META_KEY("protocolVersion"),
+                                                  MODERN_VERSION, META_KEY("clientCapabilities"),
                                                   META_KEY("clientInfo"), compose_identity())
                                       : json_object();
 
@@ -124,16 +134,15 @@ static void params_add_meta(const struct session *session, enum method method, j
 
 /* Sends a request, and runs the loop until it is answered or given up. */
 static const struct message *session_exchange(struct session *session, struct message *request,
-                                              const char *params)
+                                              const char *params, int64_t timeout)
 {
-    bool is_handshake = request->method == METHOD_INITIALIZE || request->method == METHOD_DISCOVER;
-    int64_t timeout = is_handshake ? session->start_timeout : session->request_timeout;
     char id[24];
     const struct edit edits[] = {{FIELD_ID, id_text(session, id)},
                                  {FIELD_PARAMS, {params, params ? strlen(params) : 0}}};
 
     free(session->response);
     session->response = NULL;
+    session->is_late = false;
     session->method = request->method;
     if (!session->upstream) {
         free(request);
@@ -142,7 +151,7 @@ static const struct message *session_exchange(struct session *session, struct me
     session_send(session, request, edits, params ? 2 : 1);
     if (timeout)
         timer_start(&session->timeout, timeout);
-    while (session->upstream && !session->response)
+    while (session->upstream && !session->response && !session->is_late)
         loop_run();
     timer_stop(&session->timeout);
     session->id++;
@@ -163,8 +172,8 @@ const struct message *session_request(struct session *session, enum method metho
 
     char *text = json_dumps(params, JSON_COMPACT);
     char *whole = arguments ? mem_format("{\"arguments\":%s,%s", arguments, text + 1) : NULL;
-    const struct message *response =
-        session_exchange(session, compose_request(method_name(method), params), whole);
+    const struct message *response = session_exchange(
+        session, compose_request(method_name(method), params), whole, session->request_timeout);
     free(whole);
     free(text);
     return response;
@@ -180,72 +189,104 @@ json_t *session_result(const struct session *session)
                               NULL);
 }
 
-static bool handshake_was_refused(const struct session *session)
-{
-    json_t *error = session->response ? error_parse(session->response) : NULL;
-    bool by_server = error && !json_object_get(json_object_get(error, "data"), "source");
-
-    json_decref(error);
-    return by_server;
-}
-
-/* The legacy handshake goes first, because some legacy servers die of a probe or ignore it. */
-static bool session_greet(struct session *session)
-{
-    bool is_legacy = session_exchange(session, compose_initialize(), NULL) != NULL;
-    struct error refusal = *session->error;
-
-    if (!is_legacy && !handshake_was_refused(session))
-        return false;
-    if (is_legacy && session->upstream) {
-        session_send(session, compose_notification(method_name(METHOD_INITIALIZED), NULL), NULL, 0);
-    } else if (!is_legacy) {
-        session->is_modern = true;
-        session->version = json_string(MODERN_VERSION);
-        if (!session_request(session, METHOD_DISCOVER, json_object(), NULL))
-            return FAIL(session->error, "%s; %s", refusal.text, session->error->text);
-    }
-    json_t *result = session_result(session);
-    session->has_tools = json_object_get(json_object_get(result, "capabilities"), "tools") != NULL;
-    if (is_legacy)
-        session->version = json_incref(json_object_get(result, "protocolVersion"));
-    session->server_info = json_incref(
-        is_legacy ? json_object_get(result, "serverInfo")
-                  : json_object_get(json_object_get(result, "_meta"), META_KEY("serverInfo")));
-    json_decref(result);
-    return true;
-}
-
 static void session_on_gone(void *context)
 {
     (void)context;
     loop_exit();
 }
 
-bool session_open(struct session *session, struct reach *reach, struct error *error)
+static bool session_dial(struct session *session)
 {
     static const struct upstream_handler handler = {session_on_message, session_on_drained,
                                                     session_on_lost};
-    struct source *source = &reach->dial.source;
     struct refusal refusal;
 
+    session->upstream = session->source->open(session->source, true, &refusal);
+    if (!session->upstream)
+        return FAIL(session->error, "%s", refusal.error.text);
+    session->upstream->handler = &handler;
+    session->upstream->context = session;
+    return true;
+}
+
+/* The code of the error that the last request got, or 0. */
+static int refusal_code(const struct session *session)
+{
+    json_t *error = session->response ? error_parse(session->response) : NULL;
+    int code = error_code(error);
+
+    json_decref(error);
+    return code;
+}
+
+static bool session_probe(struct session *session, int64_t patience)
+{
+    json_t *params = json_object();
+
+    session->is_modern = true;
+    params_add_meta(session, METHOD_DISCOVER, params);
+    return session_exchange(session, compose_request(method_name(METHOD_DISCOVER), params), NULL,
+                            patience) != NULL;
+}
+
+static bool session_initialize(struct session *session)
+{
+    session->is_modern = false;
+    if (!session_exchange(session, compose_initialize(), NULL, session->start_timeout))
+        return false;
+    if (session->upstream)
+        session_send(session, compose_notification(method_name(METHOD_INITIALIZED), NULL), NULL, 0);
+    return true;
+}
+
+/* A legacy server refuses a probe, ignores it, or dies of it. A modern one may just be slow. */
+static bool session_greet(struct session *session)
+{
+    if (session_probe(session, LESSER(PROBE_PATIENCE_MS, session->start_timeout)))
+        return true;
+    bool was_late = session->is_late;
+    int code = refusal_code(session);
+    if (session->is_interrupted || code_is_modern(code))
+        return false;
+    if (code == CODE_INTERNAL)
+        session_end(session);
+    if (!session->upstream && !session_dial(session))
+        return false;
+    return session_initialize(session) || (was_late && code_is_modern(refusal_code(session)) &&
+                                           session_probe(session, session->start_timeout));
+}
+
+static void session_learn(struct session *session)
+{
+    json_t *result = session_result(session);
+    json_t *meta = json_object_get(result, "_meta");
+
+    session->has_tools = json_object_get(json_object_get(result, "capabilities"), "tools") != NULL;
+    session->server_info =
+        json_incref(session->is_modern ? json_object_get(meta, META_KEY("serverInfo"))
+                                       : json_object_get(result, "serverInfo"));
+    session->version = session->is_modern ? json_string(MODERN_VERSION)
+                                          : json_incref(json_object_get(result, "protocolVersion"));
+    json_decref(result);
+}
+
+bool session_open(struct session *session, struct reach *reach, struct error *error)
+{
     *session = (struct session){
-        .source = source,
-        .upstream = source->open(source, true, &refusal),
+        .source = &reach->dial.source,
         .start_timeout = reach->plan.options.start_timeout,
         .request_timeout = reach->plan.options.request_timeout,
         .id = 1,
         .timeout = {.call = session_on_timeout, .context = session},
         .error = error,
     };
-    if (!session->upstream)
-        return FAIL(error, "%s", refusal.error.text);
-    source->gone = session_on_gone;
-    session->upstream->handler = &handler;
-    session->upstream->context = session;
+    session->source->gone = session_on_gone;
     loop_signal(SIGINT, session_on_signal, session);
     loop_signal(SIGTERM, session_on_signal, session);
-    return session_greet(session);
+    if (!session_dial(session) || !session_greet(session))
+        return false;
+    session_learn(session);
+    return true;
 }
 
 void session_close(struct session *session)

@@ -15,6 +15,7 @@ struct session {
     json_int_t id; /* of the open request */
     enum method method;
     struct message *response;
+    bool is_late, is_interrupted;
     struct timer timeout;
     struct error *error;
 };

@@ -7,7 +7,7 @@
 #include "os/file.h"
 
 #define DAEMON_ROW "%-*s  %-9s  %7s  %-7s  %7s  %7s  %9s  %6s  %7s  %6s"
-#define SERVER_ROW "%8s  %-8s  %-6s  %7s  %9s  %6s  %7s  %6s  %s"
+#define SERVER_ROW "%8s  %-8s  %-10s  %7s  %9s  %6s  %7s  %6s  %s"
 #define CLIENT_ROW "%8s  %7s  %6s  %7s  %9s  %6s  %s"
 
 /* A short text that can be passed by value. */
@@ -144,14 +144,14 @@ void status_print_all(const json_t *reports)
 static void servers_print(const json_t *servers)
 {
     putchar('\n');
-    print_line(stdout, SERVER_ROW, "SERVER", "STATE", "ERA", "CLIENTS", "IN FLIGHT", "OLDEST",
+    print_line(stdout, SERVER_ROW, "SERVER", "STATE", "PROTOCOL", "CLIENTS", "IN FLIGHT", "OLDEST",
                "MEMORY", "UP", "DIFFERS FROM THE FIRST IN");
     for (size_t i = 0; i < json_array_size(servers); i++) {
         const json_t *server = json_array_get(servers, i);
         struct cell names = names_cell(json_object_get(server, "differs_in"));
 
         print_line(stdout, SERVER_ROW, count_cell(server, "pid").text,
-                   member_string(server, "state"), member_string(server, "era"),
+                   member_string(server, "state"), member_string(server, "protocol"),
                    count_cell(server, "clients").text, count_cell(server, "in_flight").text,
                    time_cell(member_number(server, "oldest_request_ms")).text,
                    memory_cell(member_number(server, "memory_bytes")).text,

@@ -80,9 +80,15 @@ static void file_rotate(void)
 
 const char *log_place(void)
 {
+    static char place[PATH_MAX];
+
     if (state.file)
         return state.file;
-    return state.style == STYLE_JOURNAL ? "journal" : "stderr";
+    if (state.style == STYLE_JOURNAL)
+        return "journal";
+    ssize_t len = readlink("/proc/self/fd/2", place, sizeof place - 1);
+    place[GREATER(len, 0)] = '\0';
+    return place[0] == '/' ? place : "stderr";
 }
 
 uint64_t log_dropped(void)

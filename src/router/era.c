@@ -139,9 +139,7 @@ static void server_prove_legacy(struct server *server)
 /* A modern server refuses with a code of its own, or says what is wrong with the envelope. */
 static bool error_is_modern(const json_t *error)
 {
-    int code = error_code(error);
-
-    return (code <= CODE_FIRST_MODERN && code >= CODE_UNSUPPORTED_VERSION) ||
+    return code_is_modern(error_code(error)) ||
            json_object_get(json_object_get(error, "data"), "envelope");
 }
 

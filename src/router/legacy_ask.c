@@ -103,14 +103,11 @@ static bool ask_dispose(struct server *server, struct request *ask, const struct
 
 void asks_receive(struct server *server, const struct message *message)
 {
-    /* Answers to a server that does not read them would pile up without end. */
-    if (link_backlog(server->peer.link) / 8 > server->peer.router->settings.line_limit + 8192) {
-        log_warning("dropped a request from server %ld, which is not reading", server->peer.label);
-        return;
-    }
     struct request *ask = relay_open(&server->peer, message);
+
     if (!ask)
         return;
+    peer_throttle_answers(&server->peer);
     ask->has_nobody = clock_now() < server->abandoned_until;
     if (ask_dispose(server, ask, message))
         return;

@@ -7,6 +7,7 @@
 
 enum {
     SWAMPED_LINES = 4,
+    ANSWERS_UNREAD_MAX = 64,
     /* Where ids pass unchanged, the few that the router adds keep clear of the usual ones. */
     UNUSUAL_ID = 1 << 30,
 };
@@ -101,14 +102,26 @@ void peer_tell(struct peer *to, struct message *message)
     free(message);
 }
 
-void peer_throttle(struct peer *source, struct peer *destination)
+static void peer_wait_for(struct peer *source, struct peer *destination)
 {
-    if (!link_is_full(destination->link) || source->waits_for ||
-        (source->is_server && router_shares(source->router)))
+    if (source->waits_for)
         return;
     source->waits_for = destination;
     DL_APPEND2(destination->waiters, source, wait_prev, wait_next);
     link_pause(source->link, true);
+}
+
+void peer_throttle(struct peer *source, struct peer *destination)
+{
+    if (link_is_full(destination->link) && !(source->is_server && router_shares(source->router)))
+        peer_wait_for(source, destination);
+}
+
+/* A few are allowed, because the link may be full of something that the peer will read next. */
+void peer_throttle_answers(struct peer *peer)
+{
+    if (link_is_full(peer->link) && ++peer->answers_unread > ANSWERS_UNREAD_MAX)
+        peer_wait_for(peer, peer);
 }
 
 void peer_choke(struct peer *peer, bool is_choked)
@@ -121,6 +134,7 @@ void peer_on_drained(void *context)
 {
     struct peer *peer = context;
 
+    peer->answers_unread = 0;
     waiters_release(peer);
     if (peer->is_attentive)
         peer_wake(peer);

@@ -26,8 +26,9 @@ struct peer {
     struct timer turn;
     bool is_attentive; /* it wants a turn whenever one of its requests ends */
 
-    bool is_choked;         /* it is not read, because its queue is full */
-    struct peer *waits_for; /* it is not read, because that peer's link is full */
+    bool is_choked;          /* it is not read, because its queue is full */
+    struct peer *waits_for;  /* it is not read, because that peer's link is full */
+    unsigned answers_unread; /* the router's own, since its link became full */
     struct peer *waiters, *wait_prev, *wait_next;
 };
 
@@ -55,6 +56,8 @@ void peer_trace(const struct peer *from, const struct peer *to, const struct mes
 
 /* Stops reading `source` while the link of `destination` is full, unless that stalls others. */
 void peer_throttle(struct peer *source, struct peer *destination);
+/* Stops reading a peer that keeps the router answering it, and does not read the answers. */
+void peer_throttle_answers(struct peer *peer);
 void peer_choke(struct peer *peer, bool is_choked);
 /* The link's `drained` callback: lets those that waited take turns. */
 void peer_on_drained(void *context);

@@ -16,13 +16,12 @@ static void sender_refuse(struct peer *from, struct text id, enum code code, con
 {
     const struct edit edit = {FIELD_ID, id};
 
-    if (from->is_server && (!id.len || peer_is_swamped(from)))
+    if (from->is_server && !id.len)
         return;
     struct message *failure = compose_failure(code, reason, text, id.len != 0);
     peer_send(from, NULL, failure, &edit, 1);
     free(failure);
-    if (!from->is_server)
-        peer_throttle(from, from);
+    peer_throttle_answers(from);
 }
 
 struct request *relay_open(struct peer *from, const struct message *message)

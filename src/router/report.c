@@ -48,10 +48,25 @@ static json_t *server_differences(const struct server *server, const struct serv
     return names;
 }
 
+/* The version that the server agreed to, or else the one that its clients asked for. */
+static json_t *server_protocol(const struct server *server)
+{
+    const struct message *handshake = server->greeting;
+    json_t *version = NULL;
+
+    if (!handshake && server->group)
+        handshake = server->group->initialize;
+    if (handshake)
+        version = value_parse(message_field(handshake, FIELD_VERSION));
+    if (json_is_string(version) && json_string_length(version) <= strlen(LEGACY_VERSION))
+        return version;
+    json_decref(version);
+    return json_string(server->group && server->group->era == ERA_MODERN ? "modern" : "-");
+}
+
 static json_t *server_status(const struct server *server, const struct server *first)
 {
     static const char *const states[] = {"spare", "starting", "ready", "retiring"};
-    static const char *const eras[] = {"none", "legacy", "modern"};
     json_int_t clients = 0;
     json_int_t in_flight = 0;
     int64_t now = clock_now();
@@ -64,11 +79,11 @@ static json_t *server_status(const struct server *server, const struct server *f
         if (request->method != METHOD_LISTEN)
             oldest = LESSER(oldest, request->opened_at);
     }
-    return json_pack("{s:I, s:s, s:s, s:I, s:I, s:I, s:I, s:o}", "pid",
-                     (json_int_t)server->peer.label, "state", states[server->state], "era",
-                     eras[server->group ? server->group->era : ERA_NONE], "uptime_ms",
-                     (json_int_t)(now - server->started_at), "clients", clients, "in_flight",
-                     in_flight, "oldest_request_ms", (json_int_t)(now - oldest), "differs_in",
+    return json_pack("{s:I, s:s, s:o, s:I, s:I, s:I, s:I, s:o}", "pid",
+                     (json_int_t)server->peer.label, "state", states[server->state], "protocol",
+                     server_protocol(server), "uptime_ms", (json_int_t)(now - server->started_at),
+                     "clients", clients, "in_flight", in_flight, "oldest_request_ms",
+                     (json_int_t)(now - oldest), "differs_in",
                      first ? server_differences(server, first) : json_array());
 }
 

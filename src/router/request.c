@@ -195,7 +195,7 @@ static size_t edits_for_sender(const struct request *request, const struct messa
 void request_tell(const struct request *request, const struct message *message)
 {
     struct edit edits[EDITS_MAX];
-    bool passes_unchanged = message->owner && !request->is_rewritten;
+    bool passes_unchanged = message->owner && request->to && !request->is_rewritten;
 
     if (!request_is_awaited(request))
         return;

@@ -18,7 +18,7 @@ enum code {
     CODE_NO_METHOD = -32601,
     CODE_INVALID_PARAMS = -32602,
     CODE_INTERNAL = -32603,
-    CODE_FIRST_MODERN = -32020, /* from here to CODE_UNSUPPORTED_VERSION only modern servers */
+    CODE_FIRST_MODERN = -32020,
     CODE_UNSUPPORTED_VERSION = -32022,
     CODE_ELICITATION_REQUIRED = -32042,
 };
@@ -58,3 +58,9 @@ struct message *compose_edited(const struct message *message, const struct edit 
 /* A response's `error` as a new value, or NULL; and the code in that, or 0. */
 json_t *error_parse(const struct message *response);
 int error_code(const json_t *error);
+
+/* Whether only a modern server can have given a code. */
+static inline bool code_is_modern(int code)
+{
+    return code <= CODE_FIRST_MODERN && code >= CODE_UNSUPPORTED_VERSION;
+}
