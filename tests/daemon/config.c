@@ -4,6 +4,14 @@
 #define CONFIG "config/mcp-sockd/servers.json"
 #define ENTRY(members) "{'mcpServers':{'demo':{'command':'${PUPPET}'" members "}}}"
 
+static PRINTF(1) void config_write(const char *json, ...)
+{
+    TEXT_ARGUMENT(content, json);
+
+    mkdir("config/mcp-sockd", 0700);
+    file_write(CONFIG, text_requote(content));
+}
+
 static struct pair demo_serve(const char *options)
 {
     socket_path = "run/mcp-sockd/demo.sock";
@@ -17,6 +25,7 @@ TEST(a_name_has_its_socket_in_the_runtime_directory)
 
     ck_assert_uint_eq(file_mode("run/mcp-sockd"), 0700);
     assert_contains(shell("mcp-sockd status demo --json"), text("%s/%s", home, socket_path));
+    config_write("{'broken since the start'");
     shell("mcp-sockd stop demo");
     ck_assert_int_eq(process_wait(pair.daemon), 0);
 }
@@ -77,7 +86,8 @@ static const char *const real_files[] = {
     "{'inputs':[],'servers':{'demo':{'command':'${PUPPET}','disabled':false,'timeout':60}}}",
     "{'mcpServers':{'web':{'type':'http','url':'https://example.com/${UNSET}'},"
     "'broken':{'args':7},'demo':{'command':'${PUPPET}','args':[],'env':{}}}}",
-    "{'history':['\\u0000',18446744073709551615],'mcpServers':{'demo':{'command':'${PUPPET}'}}}",
+    "{'history':['\\u0000 "
+    "\\ud83d',18446744073709551615],'mcpServers':{'demo':{'command':'${PUPPET}'}}}",
 };
 
 TEST_LOOP(files_as_people_have_them_work, COUNT(real_files))
@@ -111,7 +121,11 @@ static const char *const mistakes[][2] = {
     {ENTRY(",'env':{'PORT':{}}"), "PORT"},
     {ENTRY(",'env':{'TOKEN':'${NOT_SET}'}"), "NOT_SET"},
     {ENTRY(",'cwd':7"), "cwd"},
+    {ENTRY(",'args':['${input:key}']"), "input"},
+    {"{\n// a comment\n}", "comment"},
     {ENTRY(",'sockd':true"), "sockd"},
+    {ENTRY(",'sokd':{'shared':true}"), "sokd"},
+    {ENTRY(",'shared':true"), "shared"},
     {ENTRY(",'sockd':{'sharred':true}"), "sharred"},
     {ENTRY(",'sockd':{'shared':'perhaps'}"), "shared"},
     {ENTRY(",'sockd':{'idle-stop':'soon'}"), "idle-stop"},
@@ -169,4 +183,10 @@ TEST(restart_rereads_the_entry_and_a_bad_file_changes_nothing)
     shell("mcp-sockd restart demo");
     hear_end(old.server);
     assert_contains(proc_read(pair_connect(old.daemon).server->pid, "cmdline"), "\nnew\n");
+}
+
+TEST(names_lists_the_stdio_entries)
+{
+    config_write("{'mcpServers':{'a':{'command':'x'},'web':{'url':'x'},'b':{'command':'x'}}}");
+    ck_assert_str_eq(shell("mcp-sockd names"), "a\nb\n");
 }

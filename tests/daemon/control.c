@@ -3,7 +3,7 @@
 
 TEST(status_shows_clients_servers_and_what_is_open)
 {
-    struct pair pair = pair_initialize(serve("--max-connections 1"));
+    struct pair pair = pair_initialize(serve("--max-connections 1 --log-file daemon.log"));
 
     pair_call(pair, "1");
     pair_call(pair, "2");
@@ -20,7 +20,7 @@ TEST(status_shows_clients_servers_and_what_is_open)
     assert_contains(table, text("%d", pair.daemon->pid));
     assert_contains(table, text("%d", pair.server->pid));
     assert_contains(table, pair.client->name);
-    assert_contains(table, pair.daemon->log);
+    assert_contains(table, text("%s/daemon.log", home));
 }
 
 static struct peer *named_serve(const char *name, const char *options)
@@ -28,7 +28,7 @@ static struct peer *named_serve(const char *name, const char *options)
     const char *path = text("%s/run/mcp-sockd/%s.sock", home, name);
     struct peer *daemon = process_start("mcp-sockd --path %s %s -- puppet", path, options);
 
-    daemon_await(path);
+    log_await(daemon, path);
     return daemon;
 }
 
@@ -66,8 +66,7 @@ TEST(status_says_why_clients_do_not_share)
     handshake_serve(server_accept(), other, "{}");
     const char *table = shell("mcp-sockd status --path $SOCKET");
 
-    assert_contains(table, "2025-06-18");
-    assert_contains(table, "sampling");
+    assert_contains(table, "version, capabilities");
 }
 
 TEST(status_says_why_daemons_of_one_command_do_not_share)
@@ -132,19 +131,25 @@ TEST(stop_waits_for_the_exit)
     ck_assert_int_eq(process_wait(pair.daemon), 0);
 }
 
-/* The second round uses SIGHUP. */
-TEST_LOOP(restart_lets_requests_finish_and_keeps_shared_clients, 2)
-{
-    struct pair pair = pair_initialize(serve("--shared"));
-    const json_t *call = pair_call(pair, "1");
-    struct peer *restart = _i ? process_start("sh -c 'kill -HUP %d'", pair.daemon->pid)
-                              : process_start("mcp-sockd restart --path $SOCKET");
+static const char *const restarts[][2] = {
+    {"--shared", "mcp-sockd restart --path $SOCKET"},
+    {"--shared", "kill -HUP $DAEMON"},
+    {"--single", "kill -HUP $DAEMON"},
+    {"", "mcp-sockd restart --path $SOCKET"},
+};
 
+TEST_LOOP(restart_lets_requests_finish_and_keeps_clients, COUNT(restarts))
+{
+    struct pair pair = pair_initialize(serve("%s", restarts[_i][0]));
+    const json_t *call = pair_call(pair, "1");
+
+    shell("DAEMON=%d; %s", pair.daemon->pid, restarts[_i][1]);
     log_await(pair.daemon, "restart");
+    say_progress(pair.server, call, "still working");
+    hear_eventually(pair.client, PAIR_PROGRESS("1"));
     reply(pair.server, call, "{}");
     hear_eventually(pair.client, "'id':1,'result':{}");
     hear_end(pair.server);
-    ck_assert_int_eq(process_wait(restart), 0);
     say(pair.client, "'id':2,'method':'tools/list'");
     struct peer *fresh = server_accept_restored();
 
@@ -160,4 +165,30 @@ TEST(restart_waits_no_longer_than_the_drain)
     shell("mcp-sockd restart --path $SOCKET");
     hear_eventually(pair.client, "'id':1,'error':{'code':-32603}");
     eventually(proc_state(pair.server->pid) == 0);
+}
+
+TEST(a_call_that_outlasts_a_restart_can_still_ask_its_client)
+{
+    struct pair pair = pair_initialize(serve(""));
+
+    pair_call(pair, "1");
+    shell("mcp-sockd restart --path $SOCKET");
+    say(pair.server, "'id':0,'method':'elicitation/create'");
+    reply(pair.client, hear_eventually(pair.client, "'method':'elicitation/create'"), "{}");
+    hear(pair.server, "'id':0,'result':{}");
+}
+
+TEST(a_handshake_that_a_restart_cuts_into_is_restored)
+{
+    struct peer *client = (serve(""), client_connect());
+
+    say_initialize(client, LEGACY_VERSION, "{}");
+    struct peer *old = server_accept();
+    const json_t *request = hear(old, "'method':'initialize'");
+
+    shell("mcp-sockd restart --path $SOCKET");
+    answer_initialize(old, request, "{}");
+    handshake_finish(client);
+    say_call(client, "1");
+    hear_call(server_accept_restored());
 }

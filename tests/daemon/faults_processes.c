@@ -58,42 +58,48 @@ TEST(a_start_that_was_killed_at_any_step_does_not_hinder_the_next)
     }
 }
 
-TEST(when_the_daemon_is_killed_both_sides_see_the_end)
+TEST(a_killed_daemon_leaves_no_orphan)
 {
-    struct pair first = pair_serve("");
-    struct pair second = pair_connect(first.daemon);
+    struct pair pair = pair_serve("");
 
-    server_order(second.server, PUPPET_SURVIVE_EOF);
-    process_stop(first.daemon, SIGKILL);
-    hear_end(first.client);
-    hear_end(first.server);
-    eventually(!proc_is_alive(first.server->pid));
+    server_order(pair.server, PUPPET_SURVIVE_EOF);
+    process_stop(pair.daemon, SIGKILL);
+    hear_end(pair.client);
+    hear_end(pair.server);
+    eventually(!proc_is_alive(pair.server->pid));
 }
 
 static const char *const deletions[] = {"rm $SOCKET", "rm $SOCKET.ctl", "rm -r run"};
 
-TEST_LOOP(deleting_its_files_disturbs_no_client, COUNT(deletions))
+TEST_LOOP(deleted_sockets_come_back_and_no_client_is_disturbed, COUNT(deletions))
 {
     struct pair pair = pair_serve("");
 
     shell("%s", deletions[_i]);
     hear_nothing(pair.client, pair.server);
-    proc_await_rest(pair.daemon->pid, 20);
-    ck_assert_int_eq(process_stop(pair.daemon, SIGTERM), 0);
-    ck_assert_str_eq(shell("find . -name 'test.sock*'"), "");
+    daemon_await(socket_path);
+    pair_connect(pair.daemon);
+    hear_nothing(pair.client, pair.server);
+    shell("mcp-sockd stop --path $SOCKET");
+    ck_assert_int_eq(process_wait(pair.daemon), 0);
+    ck_assert_str_eq(shell("ls -A run"), "");
 }
 
-TEST_LOOP(a_daemon_whose_socket_was_deleted_leaves_its_successor_alone, 2)
+TEST(a_daemon_whose_socket_was_taken_over_ends_with_its_last_client)
 {
     struct pair old = pair_serve("");
 
-    shell(_i ? "rm -r run" : "rm $SOCKET");
-    struct pair new = pair_connect(process_start("mcp-sockd --path $SOCKET -- puppet"));
+    proc_freeze(old.daemon->pid);
+    shell("rm -r run");
+    struct peer *successor = serve("");
 
+    kill(old.daemon->pid, SIGCONT);
+    log_await(old.daemon, "in use");
     hear_nothing(old.client, old.server);
-    ck_assert_int_eq(process_stop(old.daemon, SIGTERM), 0);
-    pair_connect(new.daemon);
-    assert_json(daemon_status(), "{'pid':%d}", new.daemon->pid);
+    peer_close(old.client);
+    ck_assert_int_eq(process_wait(old.daemon), 1);
+    pair_connect(successor);
+    assert_json(daemon_status(), "{'pid':%d}", successor->pid);
 }
 
 TEST(a_stopped_server_is_not_taken_for_dead)

@@ -96,6 +96,21 @@ TEST_LOOP(a_line_that_memory_cannot_hold_fails_only_its_request, is_sanitized() 
     hear_nothing(pair.client, pair.server);
 }
 
+TEST_IF(without_memory_for_its_tables_the_daemon_says_so_and_cleans_up, !is_sanitized())
+{
+    struct pair pair = pair_serve("--max-connections 100000");
+
+    server_order(pair.server, PUPPET_SURVIVE_EOF);
+    server_order(pair.server, PUPPET_SURVIVE_SIGTERM);
+    memory_limit(pair.daemon, 0);
+    for (int i = 0; i < 900 && socket_dial(socket_path) >= 0; i++)
+        continue;
+    ck_assert_int_eq(process_wait(pair.daemon), 1);
+    assert_contains(file_read(pair.daemon->log), "out of memory");
+    ck_assert_str_eq(shell("ls -A run"), "");
+    eventually(!proc_is_alive(pair.server->pid));
+}
+
 TEST_IF(floods_from_every_side_fit_under_a_memory_cap, !is_sanitized())
 {
     struct pair bystander = pair_serve("--max-line-bytes 64K");

@@ -38,6 +38,19 @@ TEST(a_spare_that_died_is_given_to_nobody)
     ck_assert_int_eq(process_stop(daemon, SIGTERM), 0);
 }
 
+TEST(what_a_spare_says_is_kept_for_its_client_and_wakes_nobody)
+{
+    struct peer *daemon = serve("--spare 1");
+    struct peer *spare = server_accept();
+
+    say(spare, "'method':'notifications/message'");
+    proc_await_rest(daemon->pid, 300);
+    struct peer *client = client_connect();
+
+    say(client, "'id':1,'method':'m'");
+    hear(client, "'method':'notifications/message'");
+}
+
 /* The client's next request starts a server, which is told of the handshake again. */
 static struct peer *server_wake(struct peer *client)
 {

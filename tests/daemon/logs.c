@@ -155,3 +155,26 @@ TEST(a_trace_file_that_was_open_to_others_is_closed_to_them)
     serve("--trace trace.jsonl");
     ck_assert_uint_eq(file_mode("trace.jsonl"), 0600);
 }
+
+TEST(a_log_file_is_private_and_bounded)
+{
+    struct pair pair = pair_serve("--log-file state/daemon.txt");
+
+    server_log(pair.server, text_repeat(text("%s\n", text_repeat("x", 200)), 30000));
+    server_log(pair.server, "the last line\n");
+    process_stop(pair.daemon, SIGTERM);
+    const char *kept = shell("cat state/*");
+
+    assert_contains(kept, "the last line");
+    ck_assert_uint_lt(strlen(kept), 3 << 20);
+    ck_assert_uint_eq(file_mode("state/daemon.txt"), 0600);
+}
+
+TEST(a_server_may_close_its_stderr)
+{
+    struct peer *daemon = process_start("mcp-sockd --path $SOCKET -- sh -c 'exec puppet 2>&1'");
+    struct pair pair = pair_connect(daemon);
+
+    proc_await_rest(daemon->pid, 20);
+    hear_nothing(pair.client, pair.server);
+}

@@ -221,3 +221,16 @@ TEST(a_slow_request_times_out_but_a_stream_does_not)
         "'method':'notifications/tools/list_changed','params':{" PAIR_SUBSCRIPTION("1") "}");
     hear(pair.client, "'method':'notifications/tools/list_changed'");
 }
+
+TEST(a_handshake_that_times_out_is_not_cancelled)
+{
+    struct peer *client = (serve("--request-timeout 50ms"), client_connect());
+
+    say_initialize(client, LEGACY_VERSION, "{}");
+    struct peer *server = server_accept();
+
+    hear_failure(client, "'hello'", "timeout");
+    hear(server, "'method':'initialize'");
+    peer_close(client);
+    hear_end(server);
+}

@@ -89,3 +89,29 @@ TEST(a_successor_can_start_while_the_servers_stop)
     pair_connect(successor);
     assert_json(daemon_status(), "{'pid':%d}", successor->pid);
 }
+
+TEST(queued_requests_fail_too_and_reach_no_server)
+{
+    struct pair pair = pair_serve("--max-in-flight 1");
+
+    pair_call(pair, "1");
+    say_call(pair.client, "2");
+    eventually(json_matches(daemon_status(), "{'clients':[{'queued':1}]}"));
+    kill(pair.daemon->pid, SIGTERM);
+    hear_failure(pair.client, "1", "shutdown");
+    hear_failure(pair.client, "2", "shutdown");
+    hear(pair.server, PAIR_CANCELLED("1"));
+    hear_end(pair.server);
+}
+
+TEST(signals_work_whatever_the_parent_left_blocked_or_ignored)
+{
+    struct pair pair =
+        pair_connect(process_start("env --block-signal=TERM,CHLD --ignore-signal=TERM,CHLD "
+                                   "mcp-sockd --path $SOCKET -- puppet"));
+
+    pair_call(pair, "1");
+    server_exit(pair.server, 42);
+    hear(pair.client, "'id':1,'error':{'message':'~42'}");
+    ck_assert_int_eq(process_stop(pair.daemon, SIGTERM), 0);
+}

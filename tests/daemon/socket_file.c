@@ -52,6 +52,13 @@ TEST_LOOP(what_another_user_owns_is_refused, is_root() ? COUNT(foreign) : 0)
     assert_place_refused(foreign[_i]);
 }
 
+TEST(access_for_others_does_not_let_the_group_write)
+{
+    mkdir("dir", 0700);
+    chmod("dir", 0770);
+    assert_refused(1, "/dir", "mcp-sockd --path dir/s.sock --mode 0606 -- puppet");
+}
+
 TEST(a_relative_path_is_checked_up_to_the_root)
 {
     shell("mkdir -p top/dir && chmod 0777 top");

@@ -74,11 +74,3 @@ char *assert_refused(int status, const char *words, const char *command, ...)
     ck_assert_int_le(text_count(outcome.err, "\n"), 2);
     return outcome.err;
 }
-
-void config_write(const char *json, ...)
-{
-    TEXT_ARGUMENT(content, json);
-
-    mkdir("config/mcp-sockd", 0700);
-    file_write("config/mcp-sockd/servers.json", text_requote(content));
-}

@@ -29,7 +29,5 @@ struct pair pair_initialize(struct peer *daemon);
 int peer_flood(struct peer *peer, const char *members);
 /* Runs a command that must end with this status, and with a short message that has these words. */
 char *assert_refused(int status, const char *words, const char *command, ...) PRINTF(3);
-/* Writes the default configuration file. */
-void config_write(const char *json, ...) PRINTF(1);
 
 #endif

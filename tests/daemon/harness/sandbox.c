@@ -13,6 +13,7 @@ enum {
     TEST_SECONDS = 120,
     EVIDENCE_BYTES = 5000,
     OPEN_DIRECTORIES = 16,
+    INHERITED_FDS = 64, /* from make and from Check */
 };
 
 const char *home;
@@ -154,6 +155,8 @@ void sandbox_enter(const char *name)
     require(test >= 0, "fork: %s", strerror(errno));
     if (test > 0)
         keeper_run(test, name);
+    for (int fd = STDERR_FILENO + 1; fd < INHERITED_FDS; fd++)
+        fcntl(fd, F_SETFD, FD_CLOEXEC);
     alarm(TEST_SECONDS);
     signal(SIGPIPE, SIG_IGN);
     transcript = open("dialogue.log", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
