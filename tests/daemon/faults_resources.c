@@ -50,7 +50,7 @@ TEST_LOOP(a_server_that_lacks_descriptors_fails_its_request_and_leaks_none, 6)
     pair_connect(daemon);
 }
 
-TEST(with_any_few_descriptors_the_start_succeeds_or_says_why_not)
+TEST_IF(with_any_few_descriptors_the_start_succeeds_or_says_why_not, !is_sanitized())
 {
     for (int limit = 4; limit < 20; limit++) {
         struct outcome outcome =

@@ -65,8 +65,10 @@ static void keeper_stop(pid_t child)
 {
     int status = 0;
 
+    /* A needless SIGCONT would hang LeakSanitizer, which stops its process at exit. */
+    if (proc_state(child) == 'T')
+        kill(child, SIGCONT);
     kill(child, SIGTERM);
-    kill(child, SIGCONT);
     for (int waited_ms = 0; waitpid(child, &status, WNOHANG) == 0; waited_ms++) {
         if (waited_ms == PATIENCE_MS) {
             fault = text("SIGTERM did not stop %s", proc_read(child, "cmdline"));
