@@ -13,13 +13,18 @@ enum {
     REPAIR_DELAY_MS = 1000
 };
 
+static bool door_is_whole(const struct door *door)
+{
+    return sockfile_is_ours(&door->file) && sockfile_is_ours(&door->control_file);
+}
+
 static void door_on_change(int fd, short what, void *context)
 {
     struct door *door = context;
     char events[4096];
 
     (void)what;
-    if (read(fd, events, sizeof events) > 0 && !sockfile_is_ours(&door->file))
+    if (read(fd, events, sizeof events) > 0 && !door_is_whole(door))
         timer_start(&door->repair, REPAIR_DELAY_MS);
 }
 
@@ -29,12 +34,12 @@ static bool door_create(struct door *door, struct error *error)
         return false;
     listener_open(&door->clients, door->file.fd);
     listener_open(&door->control, door->control_file.fd);
-    door->watch = sockfile_watch(&door->file);
+    door->watch = sockfile_watch(&door->file, &door->control_file);
     if (door->watch >= 0) {
         loop_assign(&door->changed, door->watch, EV_READ | EV_PERSIST, door_on_change, door);
         event_add(&door->changed, NULL);
     }
-    if (!sockfile_is_ours(&door->file))
+    if (!door_is_whole(door))
         timer_start(&door->repair, REPAIR_DELAY_MS);
     return true;
 }
@@ -54,9 +59,11 @@ static void door_repair(void *context)
 {
     struct door *door = context;
 
-    if (sockfile_is_ours(&door->file))
+    if (door_is_whole(door))
         return;
-    log_warning("the socket %s was removed; creating it again", door->path);
+    log_warning("the socket %s was removed; creating it again",
+                sockfile_is_ours(&door->file) ? door->control_path : door->path);
+    listener_drain(&door->clients);
     door_reopen(door);
 }
 

@@ -1,5 +1,5 @@
 /*
- * A daemon's two sockets: the one for clients, and the owner's control socket beside it. If the
+ * A daemon's two sockets: the one for clients, and the owner's control socket beside it. If either
  * file is deleted while the daemon runs, both are made again.
  */
 #pragma once

@@ -12,8 +12,6 @@
 #include "os/log.h"
 #include "os/places.h"
 
-extern char **environ;
-
 enum {
     LINE_LIMIT = 16 * 1024 * 1024,
     SHARED_LINE_LIMIT = 9 * 1024 * 1024, /* a TypeScript server goes deaf after 10 MiB */
@@ -78,7 +76,7 @@ static void plan_finish_program(struct plan *plan, const struct invocation *invo
 
     if (invocation->server) {
         words_add_all(&program->argv, invocation->server);
-        words_add_all(&program->env, environ);
+        env_inherit(&program->env);
     }
     if (invocation->command == COMMAND_CONNECT)
         identity_drop_terminal(&program->env);

@@ -12,8 +12,6 @@
 #define IDLE_EXIT "10m"
 #define LOG_PREFIX "mcp-sockd: "
 
-extern char **environ;
-
 static void option_add(struct words *argv, const char *name, const char *value)
 {
     char *word = value ? mem_format("--%s=%s", name, value) : mem_format("--%s", name);
@@ -71,8 +69,10 @@ static void daemon_describe(struct program *daemon, const struct reach *reach,
     if (invocation->server) {
         words_add(&daemon->argv, "--");
         words_add_all(&daemon->argv, invocation->server);
+        words_add_all(&daemon->env, plan->program.env.items);
+    } else {
+        env_inherit(&daemon->env);
     }
-    words_add_all(&daemon->env, invocation->server ? plan->program.env.items : environ);
     env_unset(&daemon->env, "NOTIFY_SOCKET");
     daemon->cwd = mem_string(invocation->server ? plan->program.cwd : "/");
     free(log);

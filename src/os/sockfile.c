@@ -158,16 +158,18 @@ void sockfile_remove(struct sockfile *file)
     file->exists = false;
 }
 
-int sockfile_watch(const struct sockfile *file)
+int sockfile_watch(const struct sockfile *file, const struct sockfile *companion)
 {
 #ifdef __linux__
+    const uint32_t events = IN_ATTRIB | IN_MOVE_SELF | IN_DONT_FOLLOW;
     int fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 
-    if (fd >= 0 && inotify_add_watch(fd, file->path, IN_ATTRIB | IN_MOVE_SELF | IN_DONT_FOLLOW) < 0)
+    if (fd >= 0 && (inotify_add_watch(fd, file->path, events) < 0 ||
+                    inotify_add_watch(fd, companion->path, events) < 0))
         fd_close(&fd);
     return fd;
 #else
-    (void)file;
+    (void)file, (void)companion;
     return -1;
 #endif
 }

@@ -34,5 +34,5 @@ bool sockfile_create(struct sockfile *file, struct sockfile *companion, bool gro
 bool sockfile_is_ours(const struct sockfile *file);
 void sockfile_remove(struct sockfile *file);
 
-/* A descriptor that becomes readable when the file may have been removed, or -1. */
-int sockfile_watch(const struct sockfile *file);
+/* A descriptor that becomes readable when either file may have been removed, or -1. */
+int sockfile_watch(const struct sockfile *file, const struct sockfile *companion);

@@ -6,6 +6,8 @@
 
 #include "os/mem.h"
 
+extern char **environ;
+
 void words_add(struct words *words, const char *word)
 {
     words->items = mem_resize(words->items, (words->count + 2) * sizeof *words->items);
@@ -25,6 +27,11 @@ void words_clear(struct words *words)
         free(words->items[i]);
     free(words->items);
     *words = (struct words){0};
+}
+
+void env_inherit(struct words *env)
+{
+    words_add_all(env, environ);
 }
 
 /* The entry for a name, given alone or as the start of an assignment. */

@@ -13,6 +13,7 @@ void words_add_all(struct words *words, char *const *items);
 void words_clear(struct words *words);
 
 /* For lists of NAME=VALUE. */
+void env_inherit(struct words *env);
 const char *env_get(const struct words *env, const char *name);
 void env_set(struct words *env, const char *name, const char *value);
 void env_put(struct words *env, const char *assignment);

@@ -48,7 +48,8 @@ static bool notification_needs_server(const struct client *client)
 {
     const struct router *router = client->peer.router;
 
-    return !router_shares(router) && !router->settings.dials && !client->has_moved;
+    return !router_shares(router) && !router->settings.dials && !client->has_moved &&
+           !client->is_greeted;
 }
 
 static enum step place_step(struct client *client, struct request *request,

@@ -91,10 +91,9 @@ static void claim_give(struct claim *claim, struct client *client)
     claim->client = client;
 
     struct claim_list *list = claim_list_of(claim);
-    if (list->count == CLAIMS_MAX)
-        claim_free(list->first);
     DL_APPEND(list->first, claim);
-    list->count++;
+    if (++list->count > CLAIMS_MAX && list->first != claim)
+        claim_free(list->first);
 }
 
 static void early_free(struct server *server, struct early *early)
@@ -142,8 +141,7 @@ static struct claim *claim_make(struct server *server, struct client *client, st
     if (!claim) {
         claim = mem_zeroed(sizeof *claim + name.id.len);
         claim->server = server;
-        name.id.data = memcpy(claim->id, name.id.data, name.id.len);
-        table_add(&claim->slot, server, name.space, name.id);
+        table_add(&claim->slot, server, name.space, text_copy(claim->id, name.id));
         DL_APPEND2(server->claims, claim, server_prev, server_next);
     }
     claim_give(claim, client);
@@ -236,8 +234,11 @@ void claims_forget_client(struct client *client)
 
 void claims_forget_server(struct server *server)
 {
-    while (server->claims)
-        claim_free(server->claims);
+    struct claim *claim;
+    struct claim *next;
+
+    DL_FOREACH_SAFE2 (server->claims, claim, next, server_next)
+        claim_free(claim);
     while (server->early)
         early_free(server, server->early);
 }

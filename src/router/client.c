@@ -30,6 +30,7 @@ void client_join(struct client *client, struct group *group)
 
     if (group != old) {
         move_detach(client);
+        roots_forget(client);
         client->has_moved = client->wants_server = client->is_greeted = false;
         if (old)
             DL_DELETE2(old->clients, client, group_prev, group_next);

@@ -183,7 +183,8 @@ bool era_judge_refusal(struct server *server, const json_t *error)
     if (router->settings.sharing != SHARING_SINGLE)
         return false;
 
-    log_info("the server refuses initialize, so it runs as a modern one");
+    log_info("the server refuses initialize, so it runs as a modern one; --era modern says so "
+             "from the start");
     router->known.is_modern_only = true;
     group_wake_clients(server->group);
     while (server->group->clients)

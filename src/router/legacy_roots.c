@@ -144,7 +144,7 @@ static void server_hold(struct server *server, int64_t until)
 
 void roots_await(struct server *server)
 {
-    if (server->group->profile.has_roots &&
+    if (server->group->profile.has_roots && !server->holds_until && !server->roots.is_told &&
         (server->is_for_move || server->peer.router->known.asks_for_roots))
         server_hold(server, clock_now() + ASK_PATIENCE_MS);
 }

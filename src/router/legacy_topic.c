@@ -59,8 +59,7 @@ static bool topic_enter(struct subscription *subscription)
     if (is_first) {
         topic = mem_zeroed(sizeof *topic + uri.len);
         topic->server = server;
-        uri.data = memcpy(topic->uri, uri.data, uri.len);
-        table_add(&topic->slot, server, SPACE_URI, uri);
+        table_add(&topic->slot, server, SPACE_URI, text_copy(topic->uri, uri));
         server->topic_count++;
     }
     subscription->topic = topic;
@@ -91,8 +90,7 @@ static void subscription_add(struct client *client, struct text uri)
     struct subscription *subscription = mem_zeroed(sizeof *subscription + uri.len);
 
     subscription->client = client;
-    uri.data = memcpy(subscription->uri, uri.data, uri.len);
-    table_add(&subscription->slot, client, SPACE_URI, uri);
+    table_add(&subscription->slot, client, SPACE_URI, text_copy(subscription->uri, uri));
     DL_APPEND(client->subscriptions, subscription);
     client->subscription_count++;
     topic_enter(subscription);
@@ -185,6 +183,9 @@ void topics_restore(const struct client *client)
 
 void topics_forget(struct client *client)
 {
-    while (client->subscriptions)
-        subscription_free(client->subscriptions);
+    struct subscription *each;
+    struct subscription *next;
+
+    DL_FOREACH_SAFE (client->subscriptions, each, next)
+        subscription_free(each);
 }

@@ -19,6 +19,8 @@ void move_detach(struct client *client)
     if (client->is_restored)
         topics_leave(client);
     listen_recall(client);
+    if (client->peer.waits_for == &server->peer)
+        peer_stop_waiting(&client->peer);
     DL_DELETE2(server->clients, client, server_prev, server_next);
     client->server = NULL;
     client->has_moved |= client->is_restored;

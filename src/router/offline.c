@@ -105,6 +105,7 @@ static struct message *makeshift_response(struct client *client, const struct me
 void offline_answer(struct client *client, struct request *request, const struct message *message,
                     const struct refusal *refusal)
 {
+    peer_wake(&client->peer); /* its turn arranges the next try */
     if (refusal->kind != REFUSAL_FINAL &&
         (stand_in(client, request, message, catalog_find(client, message, false)) ||
          stand_in(client, request, message, makeshift_response(client, message, refusal))))

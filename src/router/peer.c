@@ -24,7 +24,7 @@ void peer_init(struct peer *peer, struct router *router, bool is_server, void (*
     };
 }
 
-static void peer_stop_waiting(struct peer *peer)
+void peer_stop_waiting(struct peer *peer)
 {
     if (peer->waits_for)
         DL_DELETE2(peer->waits_for->waiters, peer, wait_prev, wait_next);
@@ -32,16 +32,25 @@ static void peer_stop_waiting(struct peer *peer)
     link_pause(peer->link, peer->is_choked);
 }
 
-/* The first to go on can fill the link alone, so each time another goes first. */
-static void waiters_release(struct peer *peer)
+static void waiter_release(struct peer *waiter)
 {
-    while (peer->waiters) {
-        struct peer *waiter = peer->waiters->wait_next ? peer->waiters->wait_next : peer->waiters;
+    peer_stop_waiting(waiter);
+    if (waiter->is_attentive)
+        peer_wake(waiter);
+}
 
-        peer_stop_waiting(waiter);
-        if (waiter->is_attentive)
-            peer_wake(waiter);
-    }
+/* The first to go on can fill the link alone, so the one that did so last time goes last. */
+static void waiters_release(const struct peer *peer)
+{
+    struct peer *first = peer->waiters;
+    struct peer *waiter;
+    struct peer *next;
+
+    if (!first)
+        return;
+    DL_FOREACH_SAFE2 (first->wait_next, waiter, next, wait_next)
+        waiter_release(waiter);
+    waiter_release(first);
 }
 
 void peer_clear(struct peer *peer)

@@ -58,6 +58,7 @@ void peer_trace(const struct peer *from, const struct peer *to, const struct mes
 void peer_throttle(struct peer *source, struct peer *destination);
 /* Stops reading a peer that keeps the router answering it, and does not read the answers. */
 void peer_throttle_answers(struct peer *peer);
+void peer_stop_waiting(struct peer *peer);
 void peer_choke(struct peer *peer, bool is_choked);
 /* The link's `drained` callback: lets those that waited take turns. */
 void peer_on_drained(void *context);

@@ -116,10 +116,8 @@ enum step place_start(struct client *client, bool on_demand, struct server **ser
 {
     enum step step = server_obtain(client, on_demand, server, refusal);
 
-    if (step != STEP_ON) {
-        peer_sleep(&client->peer, client->retry_at);
+    if (step != STEP_ON)
         return step;
-    }
     server_join(*server, client->group);
     roots_assign(*server, client);
     handshake_start(*server, client);

@@ -21,7 +21,7 @@ static void kept_set(struct kept *kept, struct text text)
 {
     char *bytes = text.len <= sizeof kept->room ? kept->room : mem_alloc(text.len);
 
-    kept->text = (struct text){memcpy(bytes, text.data, text.len), text.len};
+    kept->text = text_copy(bytes, text);
 }
 
 static void kept_clear(const struct kept *kept)

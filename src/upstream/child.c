@@ -154,6 +154,7 @@ static struct child *child_adopt(struct child_source *source, pid_t pid, const i
     child->upstream.source = &source->source;
     child->upstream.pid = pid;
     child->upstream.link = link_open(stream, source->line_limit, &handler, &child->upstream);
+    link_unwatch(child->upstream.link);
     child->timer = (struct timer){.call = child_on_timer, .context = child};
     chatter_start(&child->chatter, ours[2], mem_format("%s[%ld]", source->name, (long)pid));
     DL_APPEND(source->children, child);

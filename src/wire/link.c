@@ -35,7 +35,7 @@ struct link {
     void *context;
     enum input input;
     enum output output;
-    bool is_paused, was_full, is_reading, is_writing;
+    bool is_paused, is_unwatched, was_full, is_reading, is_writing;
     struct inbox inbox;
     struct outbox outbox;
     struct link *prev, *next; /* among the due ones */
@@ -77,7 +77,7 @@ static void link_break(struct link *link)
 static void link_watch(struct link *link)
 {
     event_want(&link->readable, &link->is_reading, false);
-    if (link->output == OUTPUT_CLOSED)
+    if (link->output == OUTPUT_CLOSED || link->is_unwatched)
         return;
     if (stream_hung_up(&link->stream))
         link_break(link);
@@ -273,6 +273,11 @@ void link_pause(struct link *link, bool paused)
     if (link->is_paused && !paused)
         timer_start(&link->watch, 0);
     link->is_paused = paused;
+}
+
+void link_unwatch(struct link *link)
+{
+    link->is_unwatched = true;
 }
 
 void link_drain(struct link *link)

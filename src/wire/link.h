@@ -33,8 +33,11 @@ size_t link_backlog(const struct link *link);
 /* Whether so much waits to go out that its source should pause. Sending still works. */
 bool link_is_full(const struct link *link);
 
-/* A paused link delivers no lines, but still notices when its peer is gone. */
+/* A paused link delivers no lines, but looks out for its peer's going. */
 void link_pause(struct link *link, bool paused);
+
+/* Spares a link that look-out, if its owner hears of the peer's end in another way. */
+void link_unwatch(struct link *link);
 
 /* Delivers at once, paused or not, all that has arrived, and then reads no more lines. */
 void link_drain(struct link *link);

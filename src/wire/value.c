@@ -21,6 +21,13 @@ bool text_equal(struct text a, struct text b)
     return a.len == b.len && (!a.len || memcmp(a.data, b.data, a.len) == 0);
 }
 
+struct text text_copy(char *place, struct text text)
+{
+    if (text.len)
+        memcpy(place, text.data, text.len);
+    return (struct text){place, text.len};
+}
+
 bool value_is_string(struct text value)
 {
     return value.len >= 2 && value.data[0] == '"';

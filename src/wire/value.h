@@ -19,6 +19,8 @@ enum {
 };
 
 bool text_equal(struct text a, struct text b);
+/* Copies the bytes to a place with room for them, and returns the copy. */
+struct text text_copy(char *place, struct text text);
 
 bool value_is_string(struct text value);
 bool value_is_number(struct text value);
