@@ -1,8 +1,6 @@
 /* --single: one process, whoever comes. */
 #include "harness/mcp.h"
 
-#define REFUSAL "'error':{'code':-32022,'message':'<any>','data':{'supported':['2026-07-28']}}"
-
 TEST(unlike_clients_share_the_one_server)
 {
     serve("--single");
@@ -73,7 +71,7 @@ TEST(era_modern_refuses_initialize)
     answer_probe(server);
     hear(modern, "'id':'probe','result':{}");
     say_initialize(legacy, LEGACY_VERSION, "{}");
-    hear(legacy, "'id':'hello'," REFUSAL);
+    hear(legacy, "'id':'hello'," MODERN_ONLY);
     hear_nothing_modern(modern, server);
     ck_assert(!server_is_waiting());
 }
@@ -86,15 +84,15 @@ TEST(a_modern_only_server_runs_modern)
     say_initialize(client, LEGACY_VERSION, "{}");
     struct peer *server = server_accept();
 
-    say(server, "'id':%s," REFUSAL, json_text_at(hear(server, "'method':'initialize'"), "id"));
-    hear(client, "'id':'hello'," REFUSAL);
+    refuse_initialize(server);
+    hear(client, "'id':'hello'," MODERN_ONLY);
     say_probe(client);
     server = server_asked_next(server);
     answer_probe(server);
     hear(client, "'id':'probe','result':{}");
     client = client_connect();
     say_initialize(client, LEGACY_VERSION, "{}");
-    hear(client, "'id':'hello'," REFUSAL);
+    hear(client, "'id':'hello'," MODERN_ONLY);
     hear_nothing_modern(client_connect(), server);
 }
 

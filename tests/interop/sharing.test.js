@@ -185,8 +185,8 @@ scenario("--single serves every client from one process", async (box) => {
 
 scenario("--single runs a modern-only server as modern", async (box) => {
   await box.serve(["--single"], modernOnly(box));
+  await assert.rejects(dial(box, { sdk: "v1" }), { code: -32022 });
   const host = await dial(box, { sdk: "v2 auto" });
   assert.equal(host.client.getProtocolEra(), "modern");
-  await assert.rejects(dial(box, { sdk: "v1" }), { code: -32022 });
   assert.deepEqual([Number(await host.text("pid"))], box.servers());
 });

@@ -13,9 +13,10 @@ const SECONDS = Number(process.env.SOAK_SECONDS ?? 5);
 const ROUNDS = 5;
 const TICK_MS = 10;
 const GUESTS = 4;
-const GROWTH_KIB = 256;
+// A spare buffer, once its pages are touched, and a fragmented heap fit in this.
+const GROWTH_KIB = 1024;
 // Far enough apart, in a long run, that a shared server's backoff is sometimes reset.
-const KILL_EVERY_MS = Math.min(SECONDS * 200, 8000);
+const KILL_EVERY_MS = Math.min((SECONDS * 1000) / ROUNDS / 2, 8000);
 
 let seed = Number(process.env.SOAK_SEED ?? 1);
 
@@ -30,6 +31,7 @@ const pick = (items) => items[random(items.length)];
 class Lane {
   guests = [];
   departures = [];
+  strikes = 0;
 
   constructor(box, ledger, name, { options, mortal }) {
     Object.assign(this, { box, name, mortal });
@@ -60,7 +62,7 @@ class Lane {
 
   async strike(kills) {
     const daemon = await this.status();
-    const victim = this.mortal && random(3) ? daemon : daemon && pick(daemon.servers);
+    const victim = this.mortal && this.strikes++ % 3 < 2 ? daemon : daemon && pick(daemon.servers);
     if (!victim?.pid) return;
     kills[victim === daemon ? "daemons" : "servers"]++;
     await kill(victim.pid);
@@ -130,7 +132,7 @@ async function soak(box, t) {
   await Promise.all(lanes.map((lane) => lane.resident.leave()));
 
   const calls = ledger.audit(box.lines("journal"));
-  assert.ok(calls.answered > 0);
+  assert.ok(calls.answered > 0 && kills.servers > 0 && kills.daemons > 0);
   for (const [name, figures] of Object.entries({ calls, kills, ...history })) {
     t.diagnostic(`${name}: ${JSON.stringify(figures)}`);
   }

@@ -99,6 +99,11 @@ void client_leave(struct peer *client)
     eventually(daemon_count_clients() < before);
 }
 
+void refuse_initialize(struct peer *server)
+{
+    say(server, "'id':%s," MODERN_ONLY, json_text_at(hear(server, "'method':'initialize'"), "id"));
+}
+
 void say_probe(struct peer *client)
 {
     say(client, "'id':'probe','method':'server/discover','params':{" MODERN_META "}");

@@ -9,6 +9,7 @@
 #define SERVER_CAPABILITIES "{'tools':{},'resources':{'subscribe':true},'logging':{}}"
 #define INITIALIZED "'method':'notifications/initialized'"
 #define TOOLS_CHANGED "'method':'notifications/tools/list_changed'"
+#define MODERN_ONLY "'error':{'code':-32022,'message':'<any>','data':{'supported':['2026-07-28']}}"
 #define SUBSCRIBE "'method':'resources/subscribe','params':{'uri':'x:1'}"
 #define UPDATED "'method':'notifications/resources/updated','params':{'uri':'x:1'}"
 #define SET_LEVEL(level) "'method':'logging/setLevel','params':{'level':'" level "'}"
@@ -38,6 +39,7 @@ struct peer *client_join(const char *capabilities);
 /* Disconnects, and waits until the daemon has noticed. */
 void client_leave(struct peer *client);
 
+void refuse_initialize(struct peer *server); /* hears it, and answers as a modern-only server */
 void say_probe(struct peer *client);
 void answer_probe(struct peer *server); /* hears it, and answers as a modern server */
 
