@@ -76,8 +76,9 @@ static void order_obey(void)
         close(STDIN_FILENO);
         break;
     case PUPPET_CLOSE_STDOUT:
+        order_echo(order[0]); /* first, since the daemon may end this process for it */
         close(STDOUT_FILENO);
-        break;
+        return;
     case PUPPET_FORK:
         if (fork() != 0)
             break;
