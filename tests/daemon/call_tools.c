@@ -16,12 +16,13 @@ struct session {
 /* Plays a server of one era until call has found out which. */
 static void server_greet(struct peer *server, enum era era)
 {
-    if (era == LEGACY) {
-        handshake_serve(server, NULL, "{'tools':{}}");
+    if (era == MODERN) {
+        answer_probe(server);
         return;
     }
-    refuse_initialize(server);
-    answer_probe(server);
+    say(server, "'id':%s,'error':{'code':-32601,'message':'no'}",
+        json_text_at(hear(server, "'method':'server/discover'"), "id"));
+    handshake_serve(server, NULL, "{'tools':{}}");
 }
 
 static struct session session_start(enum era era, const char *arguments)
@@ -128,6 +129,19 @@ TEST(a_servers_request_is_not_left_waiting)
     hear(s.server, "'id':'q','error':{}");
     reply(s.server, request, "{" TEXT_RESULT "}");
     session_finish(s, 0);
+}
+
+TEST(a_server_that_exits_at_the_probe_is_called_as_legacy)
+{
+    serve("");
+    struct session s = {.call = process_start("mcp-sockd call --path $SOCKET add")};
+
+    s.server = server_accept();
+    hear(s.server, "'method':'server/discover'");
+    server_exit(s.server, 1);
+    s.server = server_accept_restored();
+    reply(s.server, hear_call(s.server), "{" TEXT_RESULT "}");
+    ck_assert_str_eq(session_finish(s, 0), "one\ntwo\n");
 }
 
 TEST(nothing_listening_exits_1_with_the_path)
