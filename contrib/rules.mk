@@ -64,7 +64,7 @@ deb: dist
 		printf 'mcp-sockd (%s) unstable; urgency=medium\n\n  * Release %s.\n\n -- %s  %s\n' \
 			$(VERSION) $(VERSION) "$$(sed -n 's/^Maintainer: //p' debian/control)" \
 			"$$(date -R)" >debian/changelog && \
-		MAKEFLAGS= BUILD=build dpkg-buildpackage --build=binary --no-sign
+		MAKEFLAGS= BUILD=build dpkg-buildpackage --build=binary --no-sign >/dev/null
 	mv $(BUILD)/deb/mcp-sockd_*.deb $(BUILD)
 	rm -rf $(BUILD)/deb
 

@@ -3,10 +3,10 @@
 check-portable: check-systems check-aarch64
 
 check-systems: dist
-	tests/portable/systems $(TARBALL) $(BUILD)/portable
+	tests/portable/systems $(TARBALL) $(BUILD)/systems
 
 check-aarch64: config.mk
-	MAKE="$(MAKE)" tests/portable/aarch64 $(BUILD)/portable
+	+tests/portable/aarch64 $(BUILD)/aarch64
 
 COVERAGE = $(BUILD)/coverage
 
