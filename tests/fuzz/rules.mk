@@ -20,6 +20,8 @@ $(FUZZERS): $(BUILD)/fuzzers/%: $(call objects,tests/fuzz/%.c) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $(filter %.o,$^) $(LIBRARY) $(DEPS_LIBS)
 
+$(BUILD)/fuzzers/scan: $(call objects,tests/unit/scan_feed.c tests/unit/scan_model.c)
+
 fuzzers:
 	$(MAKE) BUILD=$(FUZZ_BUILD) CC=clang SANITIZE=1 CFLAGS='-O1 -g -fsanitize=fuzzer-no-link' \
 		$(FUZZ_TARGETS:%=$(FUZZ_BUILD)/fuzzers/%)
