@@ -157,10 +157,13 @@ static void client_flood(const struct client *client, const struct task *task)
     json_decref(reply);
 }
 
+/* A daemon behind connect lets the line through, so that connect is the one to drop it. */
 void measure_flood(const struct row *row, enum side side)
 {
+    const char *const *options = sides[side].launched ? WORDS("--max-line-bytes", "2G") : NULL;
     struct entrant entrant;
-    pid_t pid = subject_open(&entrant, row, side);
+    entrant_open(&entrant, (struct bridge_setup){.side = side, .options = options}, row->workload);
+    pid_t pid = bridge_subject(&entrant.bridge, load_first_client(entrant.load));
     double idle = process_resident(pid), start = clock_now();
     client_flood(load_first_client(entrant.load), &row->other.task);
     double seconds = clock_now() - start;
