@@ -1,7 +1,7 @@
 /* Looking at processes through /proc. */
 #include "harness.h"
 
-#include <dirent.h>
+#include <glob.h>
 
 char *proc_read(pid_t pid, const char *file)
 {
@@ -37,11 +37,11 @@ bool proc_is_alive(pid_t pid)
 
 int proc_count_fds(pid_t pid)
 {
-    struct dirent **entries = NULL;
-    int count = scandir(text("/proc/%d/fd", pid), &entries, NULL, NULL);
+    glob_t found;
 
-    require(count >= 0, "process %d is gone", pid);
-    return count - 2; /* "." and ".." */
+    require(glob(text("/proc/%d/fd/*", pid), GLOB_NOSORT, NULL, &found) == 0, "process %d is gone",
+            pid);
+    return (int)found.gl_pathc;
 }
 
 int proc_children(pid_t pid, pid_t *children, int room)
