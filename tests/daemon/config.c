@@ -56,6 +56,31 @@ TEST(an_entry_gives_arguments_environment_and_directory)
     ck_assert_str_eq(shell("readlink /proc/%d/cwd", pid), text("%s/cache\n", home));
 }
 
+TEST(an_entrys_paths_start_at_home)
+{
+    shell("ln -s \"$PUPPET\" own-server");
+    config_write("{'mcpServers':{'demo':{'command':'~/own-server','cwd':'cache',"
+                 "'sockd':{'path':'~/own.sock'}}}}");
+    struct peer *daemon = process_start("env -C / mcp-sockd serve demo");
+    pid_t pid = pair_around(daemon, client_connect_to("own.sock")).server->pid;
+
+    ck_assert_str_eq(shell("readlink /proc/%d/cwd", pid), text("%s/cache\n", home));
+    shell("mcp-sockd stop demo");
+}
+
+TEST(an_entry_that_leads_back_by_a_detour_starts_no_chain)
+{
+    config_write("{'mcpServers':{'demo':{'command':'sh','env':{'PATH':'${PATH}'},"
+                 "'args':['-c','mcp-sockd connect --path run/mcp-sockd/demo.sock']}}}");
+    struct peer *daemon = process_start("mcp-sockd serve demo");
+    struct peer *client = client_connect_to("run/mcp-sockd/demo.sock");
+
+    say(client, "'id':1,'method':'m'");
+    hear(client, "'id':1,'error':{'code':-32603}");
+    log_await(daemon, "own socket");
+    ck_assert_int_eq(proc_children(daemon->pid, NULL, 0), 1);
+}
+
 TEST(a_name_runs_at_home_by_default)
 {
     config_write(ENTRY(""));
@@ -107,6 +132,7 @@ TEST(a_hosts_own_large_file_can_be_named)
 static const char *const mistakes[][2] = {
     {"{\n'mcpServers':{\n'demo':{'command':'cat',}\n}}", "3"},
     {"", "servers.json"},
+    {"{'caf\xe9':1}", "UTF-8"},
     {"[]", "mcpServers"},
     {"{'mcpservers':{'demo':{'command':'cat'}}}", "mcpServers"},
     {"{'mcpServers':{'other':{'command':'cat'}}}", "demo"},
@@ -177,6 +203,8 @@ TEST(restart_rereads_the_entry_and_a_bad_file_changes_nothing)
     hear_nothing(old.client, old.server);
     config_write("{'mcpServers':{'demo':{'command':'no-such-server'}}}");
     assert_refused(1, "no-such-server", "mcp-sockd restart demo");
+    config_write(ENTRY(",'sockd':{'shared':true}"));
+    assert_refused(1, "shared", "mcp-sockd restart demo");
     hear_nothing(old.client, old.server);
     assert_contains(proc_read(pair_connect(old.daemon).server->pid, "cmdline"), "\nold\n");
     config_write(ENTRY(",'args':['new']"));

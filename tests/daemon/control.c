@@ -102,6 +102,13 @@ TEST_LOOP(a_target_that_is_not_running_is_a_failure, COUNT(commands))
     assert_contains(text("%s%s", outcome.out, outcome.err), socket_path);
 }
 
+TEST(stop_leaves_the_socket_of_another_program_alone)
+{
+    socket_listen(socket_path);
+    assert_refused(1, socket_path, "mcp-sockd stop --path $SOCKET");
+    ck_assert_int_ge(socket_dial(socket_path), 0);
+}
+
 TEST(bad_control_clients_do_no_harm)
 {
     struct pair pair = pair_serve("");

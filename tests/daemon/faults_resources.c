@@ -96,7 +96,7 @@ TEST_LOOP(a_line_that_memory_cannot_hold_fails_only_its_request, is_sanitized() 
     hear_nothing(pair.client, pair.server);
 }
 
-TEST_IF(without_memory_for_its_tables_the_daemon_says_so_and_cleans_up, !is_sanitized())
+TEST_IF(without_memory_for_its_tables_the_daemon_says_so_and_cleans_up, !is_instrumented())
 {
     struct pair pair = pair_serve("--max-connections 100000");
 
@@ -130,6 +130,7 @@ TEST_IF(floods_from_every_side_fit_under_a_memory_cap, !is_sanitized())
 /* A limit on the size of files stands in for the full disk. The log is on stdout, a pipe. */
 static struct peer *serve_on_full_disk(const char *options)
 {
+    setenv("GCOV_PREFIX", home, 1); /* coverage data would be cut short too */
     return process_start("prlimit --fsize=1000: mcp-sockd --path $SOCKET %s -- puppet 2>&1",
                          options);
 }

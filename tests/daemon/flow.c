@@ -27,6 +27,19 @@ TEST(requests_over_the_limit_wait_in_order_and_responses_pass_them)
     }
 }
 
+TEST(a_notification_does_not_overtake_a_waiting_request)
+{
+    struct pair pair = pair_serve("--max-in-flight 1");
+    const json_t *first = pair_call(pair, "1");
+
+    say_call(pair.client, "2");
+    say(pair.client, "'method':'test/note'");
+    assert_requests_wait(pair);
+    reply(pair.server, first, "{}");
+    hear(pair.server, "'id':2");
+    hear(pair.server, "'method':'test/note'");
+}
+
 TEST(the_default_is_256_in_flight)
 {
     struct pair pair = pair_serve("");

@@ -171,3 +171,17 @@ TEST(a_daemon_exits_only_after_its_last_client)
     ck_assert_int_eq(process_wait(pair.daemon), 0);
     ck_assert_int_eq(proc_state(pair.server->pid), 0);
 }
+
+TEST(a_client_that_arrives_as_the_time_runs_out_is_served)
+{
+    struct peer *daemon = serve("--idle-exit 500ms");
+
+    proc_await_rest(daemon->pid, 1);
+    proc_freeze(daemon->pid);
+    struct peer *client = client_connect();
+
+    shell("mcp-sockd --path run/clock.sock --idle-exit 500ms -- puppet");
+    kill(daemon->pid, SIGCONT);
+    pair_around(daemon, client);
+    pair_connect(daemon);
+}

@@ -11,7 +11,7 @@ static long peak_kib(const struct peer *daemon)
     return proc_status(daemon->pid, "VmHWM");
 }
 
-TEST_IF(an_idle_daemon_is_small, !is_sanitized())
+TEST_IF(an_idle_daemon_is_small, !is_instrumented())
 {
     struct peer *daemon = serve("");
 

@@ -20,7 +20,7 @@ $(DAEMON_PUPPET): $(call objects,tests/daemon/programs/puppet.c)
 	$(LINK)
 
 check-daemon: $(PROGRAM) $(DAEMON_TESTS) $(DAEMON_PUPPET)
-	SANITIZE=$(SANITIZE) $(DAEMON_TESTS) $(PROGRAM)
+	SANITIZE=$(SANITIZE) COVERAGE=$(filter --coverage,$(CFLAGS)) $(DAEMON_TESTS) $(PROGRAM)
 
 check: check-daemon
 

@@ -241,6 +241,17 @@ TEST(a_command_that_has_gone_since_the_start_fails_the_request)
     pair_connect(daemon);
 }
 
+TEST(a_script_without_its_interpreter_fails_the_request)
+{
+    shell("echo '#!/no/such/interpreter' >script && chmod +x script");
+    process_start("mcp-sockd --path $SOCKET -- ./script");
+    struct peer *client = client_connect();
+
+    say(client, "'id':1,'method':'m'");
+    hear_failure(client, "1", "server_unavailable");
+    assert_contains(client->line, "script");
+}
+
 TEST(a_server_that_misses_the_start_timeout_counts_as_dead)
 {
     struct peer *client = (serve("--shared --start-timeout 50ms"), client_connect());

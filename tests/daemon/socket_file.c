@@ -70,6 +70,7 @@ static const char *const safe[][2] = {
     {"chmod 1777 top", ""},
     {"chmod 0770 top/dir", "--mode 0660"},
     {"mv top/dir real && ln -s ../real top/dir", ""},
+    {"mv top/dir real && ln -s $HOME/./real top/dir", ""},
 };
 
 TEST_LOOP(a_safe_directory_is_used, COUNT(safe))
@@ -159,6 +160,14 @@ TEST(a_socket_that_cannot_be_tested_stays)
     chmod(socket_path, 0);
     assert_refused(1, socket_path, "mcp-sockd --path $SOCKET -- puppet");
     ck_assert_uint_eq(file_mode(socket_path), 0);
+}
+
+TEST(a_directory_that_cannot_be_written_is_named)
+{
+    sandbox_drop_root();
+    chmod("run", 0500);
+    assert_refused(1, socket_path, "mcp-sockd --path $SOCKET -- puppet");
+    assert_refused(1, "run/new", "mcp-sockd --path run/new/s.sock -- puppet");
 }
 
 static int count_alive(struct peer *const *processes, int count)

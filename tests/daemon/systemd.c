@@ -40,6 +40,15 @@ TEST_IF(the_peer_is_checked_on_an_inherited_socket, is_root())
     pair_connect(daemon);
 }
 
+TEST(two_inherited_sockets_are_refused)
+{
+    struct peer *daemon = activator_start("-l $SOCKET -l $HOME/run/second.sock");
+
+    client_connect();
+    ck_assert_int_eq(process_wait(daemon), 1);
+    log_await(daemon, "LISTEN_FDS");
+}
+
 TEST(an_inherited_descriptor_that_is_no_listening_socket_is_refused)
 {
     assert_refused(1, "LISTEN_FDS",

@@ -54,6 +54,10 @@ static const char *const wrong_options[][2] = {
     {"--era ancient", "ancient"},
     {"--single --spare 1", "--spare"},
     {"--shared --single", "--single"},
+    {"--era modern", "--era"},
+    {"--json", "--json"},
+    {"--cwd ''", "--cwd"},
+    {"stray", "stray"},
 };
 
 TEST_LOOP(a_wrong_option_is_named, COUNT(wrong_options))
@@ -69,6 +73,7 @@ static const char *const incomplete[][2] = {
     {"--path $SOCKET --", "COMMAND"},
     {"serve --path", "--path"},
     {"stop", "NAME"},
+    {"start", "start"},
     {"restart", "NAME"},
 };
 
@@ -113,6 +118,7 @@ static const char *const unusable[][2] = {
     {"-- ./plain-file", "plain-file"},
     {"-- ./config", "config"},
     {"--cwd no-such-directory -- puppet", "no-such-directory"},
+    {"--log-file plain-file/log -- puppet", "plain-file/log"},
     {"--trace no-such-directory/trace -- puppet", "no-such-directory/trace"},
 };
 

@@ -65,6 +65,7 @@ enum {
 void test_add(const TTest *test, int count);
 bool is_root(void);
 bool is_sanitized(void);
+bool is_instrumented(void); /* by the sanitizers or for coverage, which need memory of their own */
 
 /* sandbox.c: the test's directory. $SOCKET, $PUPPET and $SOURCE_DIR are in the environment. */
 

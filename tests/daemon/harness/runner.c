@@ -42,11 +42,21 @@ bool is_root(void)
     return geteuid() == 0;
 }
 
-bool is_sanitized(void)
+static bool variable_is_set(const char *name)
 {
-    const char *value = getenv("SANITIZE");
+    const char *value = getenv(name);
 
     return value && *value;
+}
+
+bool is_sanitized(void)
+{
+    return variable_is_set("SANITIZE");
+}
+
+bool is_instrumented(void)
+{
+    return is_sanitized() || variable_is_set("COVERAGE");
 }
 
 static const char *directory_of(const char *program)

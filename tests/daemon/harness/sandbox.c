@@ -174,5 +174,6 @@ void sandbox_drop_root(void)
     shell("mkdir bin && cp \"$(command -v mcp-sockd)\" \"$PUPPET\" bin && chown -R %d:%d .",
           OTHER_UID, OTHER_UID);
     setenv("PATH", text("%s/bin:/usr/bin:/bin", home), 1);
+    setenv("GCOV_PREFIX", home, 1);
     require(setgid(OTHER_UID) == 0 && setuid(OTHER_UID) == 0, "setuid: %s", strerror(errno));
 }
