@@ -55,6 +55,10 @@ static void syntax_describe(const char *path, const char *data, const json_error
     int at = fault->position - 1;
     const char *advice = "correct the JSON there";
 
+    if (!data[strspn(data, " \t\r\n")]) {
+        error_format(error, "%s is empty; its form is " EXAMPLE, path);
+        return;
+    }
     if (at > 0 && (data[at] == '}' || data[at] == ']')) {
         while (--at > 0 && strchr(" \t\r\n", data[at]))
             continue;

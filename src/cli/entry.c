@@ -67,7 +67,8 @@ static char *scalar_read(const json_t *value, struct error *error)
     if (json_is_boolean(value))
         return mem_string(json_is_true(value) ? "true" : "false");
     if (!text || strlen(text) != json_string_length(value)) {
-        error_format(error, "it must be a string%s", text ? " without NUL" : "");
+        error_format(error, "it must be a string%s",
+                     text ? " without NUL" : ", a number or a boolean");
         return NULL;
     }
     char *out = mem_string("");
@@ -253,6 +254,8 @@ bool entry_read(json_t *servers, const char *name, struct program *program, stru
 
     if (!entry)
         return name_refuse(servers, name, error);
+    if (!json_object_get(entry, "command") && !json_object_get(entry, "url"))
+        return FAIL(error, "%s.command: it is missing; add the program to run", name);
     if (!config_is_stdio(entry))
         return FAIL(error,
                     "\"%s\" is not a stdio server; only an entry with a \"command\", and no "

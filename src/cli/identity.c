@@ -81,50 +81,59 @@ struct digest identity_of_program(const struct program *program)
     return digest;
 }
 
-/* The options in the table's order, without those that have gone into the program already. */
-static struct digest options_digest(const struct invocation *invocation)
+static struct digest option_digest(const struct options *options, const struct option_entry *option)
+{
+    const void *member = (const char *)options + option->offset;
+    struct digester digester;
+
+    digest_start(&digester);
+    if (option->type == OPTION_FLAG)
+        digest_add(&digester, member, sizeof(bool));
+    else if (option->type == OPTION_PATH)
+        digest_add_string(&digester, *(char *const *)member ? *(char *const *)member : "");
+    else if (option->type == OPTION_UID)
+        digest_add(&digester, options->allowed.uids, options->allowed.count * sizeof(uid_t));
+    else
+        digest_add(&digester, member, sizeof(int64_t));
+    return digest_finish(&digester);
+}
+
+/* The options that shape a daemon, less those whose effect is in the program already. */
+static bool option_counts(const struct option_entry *option)
+{
+    return (option->places & IN_CONFIG) && !option_shapes_program(option);
+}
+
+char *identity_socket_path(const struct program *program, const struct options *options)
 {
     struct digester digester;
 
     digest_start(&digester);
-    for (const struct option_entry *option = option_table; option->name; option++) {
-        for (size_t i = 0; i < invocation->given_count; i++) {
-            if (invocation->given[i].option != option || option_shapes_program(option))
-                continue;
-            digest_add_string(&digester, option->name);
-            digest_add_string(&digester, invocation->given[i].value);
-        }
-    }
-    return digest_finish(&digester);
-}
-
-char *identity_socket_path(const struct program *program, const struct invocation *invocation)
-{
-    char *both =
-        mem_format("%s%s", identity_of_program(program).hex, options_digest(invocation).hex);
+    digest_add_string(&digester, identity_of_program(program).hex);
+    for (const struct option_entry *option = option_table; option->name; option++)
+        if (option_counts(option))
+            digest_add_string(&digester, option_digest(options, option).hex);
     char *name = mem_format("%.*s-%.*s", NAME_SHOWN, file_name(program->argv.items[0]),
-                            DIGITS_SHOWN, digest_of(both).hex);
+                            DIGITS_SHOWN, digest_finish(&digester).hex);
 
     for (char *at = name; *at; at++)
         if (!isalnum((unsigned char)*at) && *at != '-')
             *at = '_';
     char *path = place_runtime(name, ".sock");
     free(name);
-    free(both);
     return path;
 }
 
-json_t *identity_describe(const struct program *program, const struct invocation *invocation)
+json_t *identity_describe(const struct program *program, const struct options *options)
 {
     struct words env = env_essence(program);
     json_t *parts = json_pack("{s:s}", "directory", digest_of(program->cwd).hex);
 
-    for (size_t i = 0; i < invocation->given_count; i++) {
-        const struct given *given = &invocation->given[i];
-        char *key = mem_format("--%s", given->option->name);
+    for (const struct option_entry *option = option_table; option->name; option++) {
+        char *key = mem_format("--%s", option->name);
 
-        if (given->option->type != OPTION_PATH && !option_shapes_program(given->option))
-            json_object_set_new(parts, key, json_string(digest_of(given->value).hex));
+        if (option_counts(option) && option->type != OPTION_PATH)
+            json_object_set_new(parts, key, json_string(option_digest(options, option).hex));
         free(key);
     }
     for (size_t i = 0; i < env.count; i++) {

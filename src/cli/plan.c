@@ -48,7 +48,7 @@ static bool plan_read_entry(struct plan *plan, const struct invocation *invocati
 
     if (!servers)
         error_format(error, "cannot look up \"%s\": %s", invocation->name, error->text);
-    else if (invocation->command == COMMAND_SERVE)
+    else
         env_set_base(&plan->program.env);
     bool done =
         servers && (entry_read(servers, invocation->name, &plan->program, &plan->options, error) ||
@@ -78,7 +78,7 @@ static void plan_finish_program(struct plan *plan, const struct invocation *invo
         words_add_all(&program->argv, invocation->server);
         env_inherit(&program->env);
     }
-    if (invocation->command == COMMAND_CONNECT)
+    if (invocation->command == COMMAND_CONNECT && invocation->server)
         identity_drop_terminal(&program->env);
     if (options->cwd)
         env_unset(&program->env, "PWD");
@@ -146,8 +146,20 @@ bool plan_make(struct plan *plan, const struct invocation *invocation, struct er
     if (!plan->options.path && invocation->name)
         plan->options.path = place_runtime(invocation->name, ".sock");
     if (!plan->options.path && invocation->command == COMMAND_CONNECT)
-        plan->options.path = identity_socket_path(&plan->program, invocation);
+        plan->options.path = identity_socket_path(&plan->program, &plan->options);
     return is_read && plan_check(plan, invocation, error);
+}
+
+bool plan_make_runnable(struct plan *plan, const struct invocation *invocation, struct error *error)
+{
+    if (!plan_make(plan, invocation, error))
+        return false;
+    if (!plan->program.argv.count)
+        return true;
+    char *path = program_locate(&plan->program, error);
+    bool is_runnable = path != NULL;
+    free(path);
+    return is_runnable;
 }
 
 void plan_clear(struct plan *plan)

@@ -13,6 +13,9 @@ struct plan {
 
 /* After a failure the plan still has the target's usual path, and has to be cleared. */
 bool plan_make(struct plan *plan, const struct invocation *invocation, struct error *error);
+/* The same, and fails too if the plan has a server whose command cannot be run. */
+bool plan_make_runnable(struct plan *plan, const struct invocation *invocation,
+                        struct error *error);
 void plan_clear(struct plan *plan);
 
 /* The settings for a daemon's router. */

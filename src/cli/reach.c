@@ -61,8 +61,10 @@ static void daemon_describe(struct program *daemon, const struct reach *reach,
     if (invocation->name)
         words_add(&daemon->argv, invocation->name);
     option_add(&daemon->argv, "path", reach->dial.path);
-    if (!plan->options.log_file)
+    if (!plan->options.log_file) {
+        file_prune_beside(log);
         option_add(&daemon->argv, "log-file", log);
+    }
     if (plan->options.idle_exit < 0)
         option_add(&daemon->argv, "idle-exit", IDLE_EXIT);
     given_pass_on(&daemon->argv, invocation);
@@ -97,33 +99,23 @@ static void daemon_launch(void *context, struct error *error)
     plan_clear(&plan);
 }
 
-static bool command_is_runnable(const struct reach *reach, struct error *error)
-{
-    if (!reach->invocation->server)
-        return true;
-    char *path = program_locate(&reach->plan.program, error);
-    free(path);
-    return path != NULL;
-}
-
 void reach_init(struct reach *reach, const struct invocation *invocation)
 {
     const struct options *options = &reach->plan.options;
-    struct error error;
 
     *reach = (struct reach){.invocation = invocation};
-    bool is_planned = plan_make(&reach->plan, invocation, &error);
+    bool is_runnable = plan_make_runnable(&reach->plan, invocation, &reach->problem);
     plan_set_log_level(&reach->plan);
-    reach->is_hopeless =
-        access(options->path, F_OK) < 0 && !(is_planned && command_is_runnable(reach, &error));
+    reach->is_hopeless = !is_runnable && access(options->path, F_OK) < 0;
     if (reach->is_hopeless)
-        log_error("%s", error.text);
+        log_error("%s", reach->problem.text);
     reach->dial = (struct dial_source){
         .path = options->path,
         .trusted = &options->allowed,
         .line_limit = plan_settings(&reach->plan).line_limit,
         .launch = invocation->name || invocation->server ? daemon_launch : NULL,
         .context = reach,
+        .suspicion = is_runnable ? NULL : reach->problem.text,
     };
     dial_source_init(&reach->dial);
 }

@@ -9,7 +9,8 @@ struct reach {
     const struct invocation *invocation;
     struct plan plan;
     struct dial_source dial;
-    bool is_hopeless; /* the target can be neither reached nor started as things stand */
+    struct error problem; /* why the daemon could not be started from here */
+    bool is_hopeless;     /* the target can be neither reached nor started as things stand */
 };
 
 /* A target that cannot be started is logged, and is no failure yet: it may be mended or appear. */

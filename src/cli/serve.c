@@ -106,15 +106,6 @@ static bool daemon_is_full(void)
     return self.router->client_count >= self.router->settings.max_connections;
 }
 
-static bool plan_make_runnable(struct plan *plan, struct error *error)
-{
-    char *path =
-        plan_make(plan, self.invocation, error) ? program_locate(&plan->program, error) : NULL;
-
-    free(path);
-    return path != NULL;
-}
-
 /* Puts the plan into effect for the servers that start from now on. */
 static struct settings plan_apply(void)
 {
@@ -146,7 +137,7 @@ static bool daemon_restart(struct error *error)
 
     if (self.router->is_stopping)
         return FAIL(error, "the daemon is stopping");
-    if (!plan_make_runnable(&next, error) || !plan_may_follow(&next, error)) {
+    if (!plan_make_runnable(&next, self.invocation, error) || !plan_may_follow(&next, error)) {
         plan_clear(&next);
         error_format(error, "not restarting: %s", error->text);
         log_error("%s", error->text);
@@ -176,7 +167,7 @@ static json_t *daemon_status(void)
         "running", "pid", (int)getpid(), "version", PACKAGE_VERSION, "outdated",
         inspect_is_outdated(), "uptime_ms", (json_int_t)(clock_now() - self.started_at),
         "directory", value_of_string(self.plan.program.cwd), "log", value_of_string(log_place()),
-        "identity", identity_describe(&self.plan.program, self.invocation));
+        "identity", identity_describe(&self.plan.program, &self.plan.options));
     json_t *routing = router_status(self.router);
 
     json_object_set_new(json_object_get(routing, "counters"), "log_lines_dropped",
@@ -243,7 +234,7 @@ int command_serve(const struct invocation *invocation)
     struct error error;
 
     self.invocation = invocation;
-    if (!plan_make_runnable(&self.plan, &error)) {
+    if (!plan_make_runnable(&self.plan, invocation, &error)) {
         log_error("%s", error.text);
     } else if (loop_open(false)) {
         if (daemon_start(&error)) {

@@ -8,7 +8,7 @@
 #include "wire/compose.h"
 
 enum {
-    PROBE_PATIENCE_MS = 2000
+    PROBE_PATIENCE_MS = 5000
 };
 
 static void session_send(const struct session *session, struct message *message,
@@ -69,12 +69,13 @@ static void progress_print(const struct message *message)
 {
     json_t *params = value_parse(message_field(message, FIELD_PARAMS));
     const json_t *total = json_object_get(params, "total");
+    const char *text = member_string(params, "message");
     char of[32] = "";
 
     if (total)
         snprintf(of, sizeof of, "/%g", json_number_value(total));
-    print_line(stderr, "progress %g%s %s", json_number_value(json_object_get(params, "progress")),
-               of, member_string(params, "message"));
+    print_line(stderr, "progress %g%s%s%s", json_number_value(json_object_get(params, "progress")),
+               of, *text ? " " : "", text);
     json_decref(params);
 }
 

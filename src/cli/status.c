@@ -45,7 +45,7 @@ static struct words paths_gather(const char *target)
 static json_t *report_of_failure(const struct query *query)
 {
     static const char *const states[] = {"running",   "hung",   "stale",
-                                         "unmanaged", "absent", "forbidden"};
+                                         "no-daemon", "absent", "forbidden"};
 
     return json_pack("{s:o, s:s, s:o?, s:o}", "path", value_of_string(query->path), "state",
                      states[query->state], "pid", query->pid ? json_integer(query->pid) : NULL,

@@ -6,7 +6,7 @@
 #include "cli/print.h"
 #include "os/file.h"
 
-#define DAEMON_ROW "%-*s  %-9s  %7s  %-7s  %7s  %7s  %9s  %6s  %7s  %6s"
+#define DAEMON_ROW "%-*s  %-9s  %7s  %-7s  %7s  %7s  %9s  %6s  %7s  %6s  %s"
 #define SERVER_ROW "%8s  %-8s  %-10s  %7s  %9s  %6s  %7s  %6s  %s"
 #define CLIENT_ROW "%8s  %7s  %6s  %7s  %9s  %6s  %s"
 
@@ -78,6 +78,7 @@ static void daemon_print_row(const json_t *report, int width)
 {
     const json_t *servers = json_object_get(report, "servers");
     const char *sharing = member_string(report, "sharing");
+    const char *name = member_string(report, "server_name");
     long long memory = member_number(report, "memory_bytes");
     long long in_flight = 0;
     long long oldest = 0;
@@ -93,13 +94,14 @@ static void daemon_print_row(const json_t *report, int width)
                count_cell(report, "pid").text, *sharing ? sharing : "-",
                count_cell(report, "clients").text, count_cell(report, "servers").text,
                servers ? cell("%lld", in_flight).text : "-", time_cell(oldest).text,
-               memory_cell(memory).text, time_cell(member_number(report, "uptime_ms")).text);
+               memory_cell(memory).text, time_cell(member_number(report, "uptime_ms")).text,
+               *name ? name : "-");
 }
 
 static void daemon_print_heading(int width)
 {
     print_line(stdout, DAEMON_ROW, width, "NAME", "STATE", "PID", "SHARING", "CLIENTS", "SERVERS",
-               "IN FLIGHT", "OLDEST", "MEMORY", "UP");
+               "IN FLIGHT", "OLDEST", "MEMORY", "UP", "SERVER NAME");
 }
 
 /* With `once`, a pair of siblings is mentioned only for the first of the two. */

@@ -1,9 +1,7 @@
 #include "os/cache.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,11 +12,6 @@
 #include "os/log.h"
 #include "os/loop.h"
 #include "os/places.h"
-
-enum {
-    CACHE_FILES_MAX = 1024,
-    CACHE_BYTES_MAX = 64 * 1024 * 1024,
-};
 
 char *cache_read(const char *key, size_t *len, int64_t *age, struct error *error)
 {
@@ -40,43 +33,6 @@ char *cache_read(const char *key, size_t *len, int64_t *age, struct error *error
         close(fd);
     free(path);
     return data;
-}
-
-/* Removes the oldest file if the directory is over its bounds, and says whether it did. */
-static bool directory_shrink(DIR *directory)
-{
-    char oldest[NAME_MAX + 1] = "";
-    time_t oldest_time = 0;
-    off_t bytes = 0;
-    unsigned files = 0;
-    struct stat info;
-
-    rewinddir(directory);
-    for (const struct dirent *entry; (entry = readdir(directory));) {
-        if (fstatat(dirfd(directory), entry->d_name, &info, AT_SYMLINK_NOFOLLOW) < 0 ||
-            !S_ISREG(info.st_mode))
-            continue;
-        if (!files++ || info.st_mtime < oldest_time) {
-            snprintf(oldest, sizeof oldest, "%.*s", NAME_MAX, entry->d_name);
-            oldest_time = info.st_mtime;
-        }
-        bytes += info.st_size;
-    }
-    return (files > CACHE_FILES_MAX || bytes > CACHE_BYTES_MAX) &&
-           unlinkat(dirfd(directory), oldest, 0) == 0;
-}
-
-static void cache_prune(void)
-{
-    char *path = place_cache("", "");
-    DIR *directory = opendir(path);
-
-    free(path);
-    if (!directory)
-        return;
-    while (directory_shrink(directory))
-        continue;
-    closedir(directory);
 }
 
 static bool file_replace(const char *path, const char *data, size_t len)
@@ -110,7 +66,7 @@ void cache_write(const char *key, const char *data, size_t len)
     else if (old && old_len == len && memcmp(old, data, len) == 0)
         utimensat(AT_FDCWD, path, NULL, 0);
     else if (file_replace(path, data, len))
-        cache_prune();
+        file_prune_beside(path);
     free(path);
     free(old);
 }

@@ -1,14 +1,21 @@
 #include "os/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "os/mem.h"
+
+enum {
+    KEPT_FILES_MAX = 1024,
+    KEPT_BYTES_MAX = 64 * 1024 * 1024,
+};
 
 char *file_absolute(const char *path)
 {
@@ -96,4 +103,41 @@ bool file_write(int fd, const char *data, size_t len)
         done += (size_t)put;
     }
     return true;
+}
+
+/* Removes the oldest file if the directory is over its bounds, and says whether it did. */
+static bool directory_shrink(DIR *directory)
+{
+    char oldest[NAME_MAX + 1] = "";
+    time_t oldest_time = 0;
+    off_t bytes = 0;
+    unsigned files = 0;
+    struct stat info;
+
+    rewinddir(directory);
+    for (const struct dirent *entry; (entry = readdir(directory));) {
+        if (fstatat(dirfd(directory), entry->d_name, &info, AT_SYMLINK_NOFOLLOW) < 0 ||
+            !S_ISREG(info.st_mode))
+            continue;
+        if (!files++ || info.st_mtime < oldest_time) {
+            snprintf(oldest, sizeof oldest, "%.*s", NAME_MAX, entry->d_name);
+            oldest_time = info.st_mtime;
+        }
+        bytes += info.st_size;
+    }
+    return (files > KEPT_FILES_MAX || bytes > KEPT_BYTES_MAX) &&
+           unlinkat(dirfd(directory), oldest, 0) == 0;
+}
+
+void file_prune_beside(const char *file)
+{
+    char *path = mem_format("%.*s", (int)(file_name(file) - file), file);
+    DIR *directory = opendir(path);
+
+    free(path);
+    if (!directory)
+        return;
+    while (directory_shrink(directory))
+        continue;
+    closedir(directory);
 }

@@ -14,6 +14,9 @@ bool file_make_parents(const char *path);
 /* Opens a file for appending, and gives it mode 0600. A symbolic link is refused. */
 int file_open_append(const char *path);
 
+/* Removes the oldest files in a file's directory, until it has at most 1024 files and 64 MiB. */
+void file_prune_beside(const char *file);
+
 /* The rest of a file, ended by NUL, or NULL. EFBIG if there is more than `limit`. */
 char *file_read(int fd, size_t limit, size_t *len);
 bool file_write(int fd, const char *data, size_t len);

@@ -62,7 +62,8 @@ static char *command_search(const struct program *program, struct error *error)
         if (!*entry)
             break;
     }
-    error_format(error, "cannot find the command %s in PATH (%s); give its full path or set PATH",
+    error_format(error,
+                 "cannot find the command \"%s\" in PATH (%s); give its full path or set PATH",
                  command, list);
     return NULL;
 }

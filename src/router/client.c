@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <utlist.h>
 
-#include "os/escape.h"
 #include "os/log.h"
 #include "router/admit.h"
 #include "router/claim.h"
@@ -19,7 +18,6 @@
 enum {
     QUEUE_MAX = 64,
     QUEUE_BYTES_MAX = 1024 * 1024,
-    NAME_SIZE = 64,
 };
 
 #define NO_MORE_ANSWERS "The client has gone, or can no longer answer."
@@ -174,16 +172,6 @@ static void request_time_out(void *context)
     request_abort(context, REASON_TIMEOUT, "No response came within --request-timeout.");
 }
 
-static void client_learn_name(struct client *client, const struct message *message)
-{
-    json_t *info = value_parse(message_field(message, FIELD_CLIENT_INFO));
-    const json_t *name = json_object_get(info, "name");
-
-    client->name = mem_alloc(NAME_SIZE);
-    escape_text(client->name, NAME_SIZE, json_string_value(name), json_string_length(name), "");
-    json_decref(info);
-}
-
 /* Requests and ordinary notifications keep their order: each goes on at once, or joins the queue.
  */
 static void client_submit(struct client *client, struct request *request,
@@ -205,7 +193,7 @@ static void client_on_request(struct client *client, const struct message *messa
         return;
     router->counters.requests++;
     if (!client->name && message_has(message, FIELD_CLIENT_INFO))
-        client_learn_name(client, message);
+        client->name = value_name(message_field(message, FIELD_CLIENT_INFO));
     if (router->settings.request_timeout && message->method != METHOD_LISTEN)
         request_set_timer(request, router->settings.request_timeout, request_time_out);
     client_submit(client, request, message);

@@ -34,9 +34,14 @@ static void deliver_response(struct server *server, const struct message *respon
 {
     struct request *request =
         request_find(&server->peer, SPACE_OWED, message_field(response, FIELD_ID));
+    struct known *known = &server->peer.router->known;
     bool is_first = !server->has_answered;
 
     server->has_answered = true;
+    if (is_first && !known->name && message_has(response, FIELD_SERVER_INFO))
+        known->name = value_name(message_field(response, FIELD_SERVER_INFO));
+    if (router_shares(server->peer.router))
+        server->peer.answered_at = clock_now();
     if (request && request_is_awaited(request))
         response_observe(server, request, response);
     if (request)

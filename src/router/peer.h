@@ -14,14 +14,15 @@ struct peer {
     long label; /* a client's number, or a server's pid */
 
     bool gets_own_ids; /* requests to it always have their ids replaced */
-    bool ids_have_wrapped;
+    bool has_made_ids, ids_have_wrapped;
     int32_t last_id;
 
     struct request *sent;  /* all of its open requests, oldest first */
     struct request *queue; /* those that wait to be passed on, and notifications behind them */
     struct request *owed;  /* the requests that it has to answer, oldest first */
     size_t sent_count, in_flight, queue_count, queue_bytes;
-    int64_t active_at; /* when one that it owed last ended */
+    int64_t active_at;   /* when one that it owed last ended */
+    int64_t answered_at; /* when it last answered one, if it is a shared server */
 
     struct timer turn;
     bool is_attentive; /* it wants a turn whenever one of its requests ends */

@@ -64,10 +64,13 @@ static struct server *server_open(struct router *router, bool on_demand, struct 
 {
     struct upstream *upstream = router->source->open(router->source, on_demand, refusal);
 
-    if (upstream)
+    if (upstream) {
+        router->has_logged_absence = false;
         return server_new(router, upstream);
-    if (on_demand || !router->settings.dials)
+    }
+    if (!router->has_logged_absence || (on_demand && refusal->kind != REFUSAL_ABSENT))
         log_warning("%s", refusal->error.text);
+    router->has_logged_absence = true;
     if (!router->settings.dials)
         place_note_crash(router, clock_now(), refusal->error.text);
     return NULL;

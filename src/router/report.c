@@ -113,8 +113,8 @@ json_t *router_status(const struct router *router)
             first = server;
         json_array_append_new(servers, server_status(server, is_shared ? first : NULL));
     }
-    return json_pack("{s:s, s:o, s:o, s:I, s:o}", "sharing", modes[router->settings.sharing],
-                     "clients", clients, "servers", servers, "servers_stopping",
-                     (json_int_t)router->source->stopping, "counters",
+    return json_pack("{s:s?, s:s, s:o, s:o, s:I, s:o}", "server_name", router->known.name,
+                     "sharing", modes[router->settings.sharing], "clients", clients, "servers",
+                     servers, "servers_stopping", (json_int_t)router->source->stopping, "counters",
                      counters_status(&router->counters));
 }

@@ -8,11 +8,14 @@
 #include "router/legacy_ask.h"
 
 /*
- * Python servers can crash on a cancellation that comes right behind its request. The clock counts
- * whole milliseconds and timers use a coarser one, so this waits 50 ms and a little more.
+ * Python servers can crash on a cancellation that arrives just as its request finishes, which is
+ * likely right behind the request, and while the server works through a backlog. So a shared
+ * server gets one only after 50 ms in which it has answered nothing (and a little more, for the
+ * timers' coarse clock), or when the request is old.
  */
 enum {
-    CANCEL_DELAY_MS = 50 + 11
+    CANCEL_QUIET_MS = 50 + 11,
+    CANCEL_DELAY_MAX_MS = 2000,
 };
 
 static struct pool requests = {.size = sizeof(struct request), .keep = 16};
@@ -94,6 +97,7 @@ static struct text wire_id_make(struct request *request, struct peer *to)
     char *end = request->wire_id + sizeof request->wire_id;
     struct text id;
 
+    to->has_made_ids = true;
     do {
         char *digit = end;
 
@@ -107,10 +111,11 @@ static struct text wire_id_make(struct request *request, struct peer *to)
     return id;
 }
 
+/* A sender's open ids differ from each other, so one can clash only with an id made here. */
 static bool request_needs_new_id(const struct request *request, const struct peer *to)
 {
     return to->gets_own_ids || !request->id.text.len ||
-           table_find(to, SPACE_OWED, request->id.text) ||
+           (to->has_made_ids && table_find(to, SPACE_OWED, request->id.text)) ||
            (request->token.text.len && table_find(to, SPACE_TOKEN, request->token.text));
 }
 
@@ -308,9 +313,22 @@ void request_fail(struct request *request, const char *reason, const char *text)
     request_settle(request, failure_make(request, reason, text));
 }
 
-static void cancel_expire(void *context)
+static int64_t cancel_delay(const struct request *request)
 {
-    request_free(context);
+    int64_t quiet_at = GREATER(request->sent_at, request->to->answered_at) + CANCEL_QUIET_MS;
+
+    return LESSER(quiet_at, request->sent_at + CANCEL_DELAY_MAX_MS) - clock_now();
+}
+
+static void cancel_when_due(void *context)
+{
+    struct request *request = context;
+    int64_t delay = cancel_delay(request);
+
+    if (delay > 0)
+        request_set_timer(request, delay, cancel_when_due);
+    else
+        request_free(request);
 }
 
 void request_abandon(struct request *request, const struct message *cancel, const char *why)
@@ -321,7 +339,7 @@ void request_abandon(struct request *request, const struct message *cancel, cons
     }
     struct peer *to = request->to;
     bool is_shared_server = to->is_server && router_shares(to->router);
-    int64_t delay = is_shared_server ? request->sent_at + CANCEL_DELAY_MS - clock_now() : 0;
+    int64_t delay = is_shared_server ? cancel_delay(request) : 0;
 
     if (is_shared_server)
         asks_note_abandoned(to, request);
@@ -334,7 +352,7 @@ void request_abandon(struct request *request, const struct message *cancel, cons
     request->on_reply = NULL;
     request_replace_line(request, cancel ? message_copy(cancel) : compose_cancelled(why, false));
     if (delay > 0)
-        request_set_timer(request, delay, cancel_expire);
+        request_set_timer(request, delay, cancel_when_due);
     else
         request_free(request);
 }

@@ -59,6 +59,7 @@ void router_free(struct router *router)
         return;
     timer_stop(&router->turn);
     json_decref(router->known.versions);
+    free(router->known.name);
     free(router->backoff.cause);
     free(router->catalog.fault);
     free(router->catalog.last);

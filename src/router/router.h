@@ -49,7 +49,8 @@ struct router {
     size_t client_count;
     uint64_t serial; /* puts events in order */
     bool is_stopping;
-    bool is_starved; /* a client waits until a stopping server is gone */
+    bool is_starved;         /* a client waits until a stopping server is gone */
+    bool has_logged_absence; /* since it last had a server */
     struct timer turn;
     struct counters counters;
 
@@ -58,6 +59,7 @@ struct router {
         bool asks_for_roots;
         bool is_legacy_only, speaks_modern, is_modern_only;
         json_t *versions;
+        char *name; /* what they call themselves */
     } known;
 
     struct backoff {

@@ -29,6 +29,9 @@ static void slot_insert(struct slot *slot)
     unsigned hash = key_hash(&slot->key);
 
     HASH_ADD_BYHASHVALUE(hh, table, key, sizeof slot->key, hash, slot);
+    /* uthash would wait for a chain of ten, and each step along a chain is a cache miss. */
+    if (HASH_CNT(hh, table) > table->hh.tbl->num_buckets / 2)
+        HASH_EXPAND_BUCKETS(hh, table->hh.tbl, unused);
 }
 
 void table_add(struct slot *slot, const void *owner, enum space space, struct text value)

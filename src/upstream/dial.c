@@ -11,7 +11,7 @@ enum {
 
 struct dial {
     struct upstream upstream;
-    bool is_closed;
+    bool has_spoken, is_closed;
     struct timer timer;
 };
 
@@ -23,13 +23,24 @@ static void dial_free(void *context)
     free(dial);
 }
 
+static void dial_on_message(void *context, const struct message *message)
+{
+    CONTAINER(context, struct dial, upstream)->has_spoken = true;
+    upstream_on_message(context, message);
+}
+
 static void dial_on_ended(void *context)
 {
     struct upstream *upstream = context;
+    const struct dial *dial = CONTAINER(upstream, struct dial, upstream);
+    const char *suspicion = CONTAINER(upstream->source, struct dial_source, source)->suspicion;
+    struct error how = {"closed the connection"};
 
     link_drain(upstream->link);
+    if (suspicion && !dial->has_spoken)
+        error_format(&how, "%s, perhaps for this reason: %s", how.text, suspicion);
     if (upstream->handler)
-        upstream->handler->lost(upstream->context, "closed the connection", "");
+        upstream->handler->lost(upstream->context, how.text, "");
 }
 
 static void dial_on_closed(void *context)
@@ -78,8 +89,8 @@ static int dial_launch(const struct dial_source *source, struct refusal *refusal
 
 static struct upstream *dial_open(struct source *base, bool on_demand, struct refusal *refusal)
 {
-    static const struct link_handler handler = {upstream_on_message, upstream_on_drained,
-                                                dial_on_ended, dial_on_closed};
+    static const struct link_handler handler = {dial_on_message, upstream_on_drained, dial_on_ended,
+                                                dial_on_closed};
     const struct dial_source *source = CONTAINER(base, struct dial_source, source);
     int fd = dial_socket(source, refusal);
 

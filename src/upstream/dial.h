@@ -14,6 +14,8 @@ struct dial_source {
     /* Tries to start the listener, and leaves whatever went wrong in `error`. May be NULL. */
     void (*launch)(void *context, struct error *error);
     void *context;
+    /* What may be why a listener closes without a word, or NULL. */
+    const char *suspicion;
 };
 
 void dial_source_init(struct dial_source *source);

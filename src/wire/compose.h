@@ -8,7 +8,6 @@
 #include "os/mem.h"
 #include "wire/message.h"
 
-#define META_KEY(name) "io.modelcontextprotocol/" name
 #define MODERN_VERSION "2026-07-28"
 #define LEGACY_VERSION "2025-11-25"
 

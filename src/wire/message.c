@@ -45,15 +45,14 @@ const char *method_name(enum method method)
     return method_names[method].data;
 }
 
-static enum method method_find(struct text string)
+static enum method method_find(struct text string, bool has_escapes)
 {
     char scratch[VALUE_SCRATCH];
-    struct text quoted = value_canonical(string, scratch);
-    size_t len = quoted.len - 2;
+    struct text quoted = has_escapes ? value_canonical(string, scratch) : string;
+    struct text name = {quoted.data + 1, quoted.len - 2};
 
     for (enum method method = METHOD_OTHER + 1; method < METHOD_COUNT; method++)
-        if (method_names[method].len == len &&
-            memcmp(method_names[method].data, quoted.data + 1, len) == 0)
+        if (text_equal(method_names[method], name))
             return method;
     return METHOD_OTHER;
 }
@@ -111,11 +110,11 @@ static bool ids_are_valid(const struct message *message)
            message_field(message, FIELD_META_TOKEN).len <= VALUE_MAX;
 }
 
-void message_classify(struct message *message)
+void message_classify(struct message *message, bool has_escapes)
 {
     struct text method = message_field(message, FIELD_METHOD);
 
-    message->method = value_is_string(method) ? method_find(method) : METHOD_OTHER;
+    message->method = value_is_string(method) ? method_find(method, has_escapes) : METHOD_OTHER;
     if (!message->fault && !ids_are_valid(message))
         message->fault = FAULT_BAD_ID;
     message->kind = message->fault ? MESSAGE_BAD : kind_find(message);

@@ -6,53 +6,9 @@
 
 #include <stdint.h>
 
-#include "wire/value.h"
+#include "wire/field.h"
 
 struct buffer;
-
-/* The members that the scanner looks for. "The body" is `params` or `result`. */
-enum field {
-    /* At the top. */
-    FIELD_JSONRPC,
-    FIELD_ID,
-    FIELD_METHOD,
-    FIELD_PARAMS,
-    FIELD_RESULT,
-    FIELD_ERROR,
-    /* In the body. */
-    FIELD_META,
-    FIELD_REQUEST_ID,
-    FIELD_PROGRESS_TOKEN,
-    FIELD_URI,
-    FIELD_LEVEL,
-    FIELD_TASK_ID,
-    FIELD_TASK,
-    FIELD_ELICITATION_ID,
-    FIELD_VERSION,
-    FIELD_CAPABILITIES,
-    /* In the body's `_meta`. */
-    FIELD_META_TOKEN,
-    FIELD_META_SUBSCRIPTION,
-    FIELD_META_VERSION,
-    FIELD_META_CAPABILITIES,
-    FIELD_META_LEVEL,
-    FIELD_META_TASK,
-    /* The `taskId` in the body's `task`, and in the related task of `_meta`. */
-    FIELD_NEW_TASK_ID,
-    FIELD_RELATED_TASK_ID,
-    /* From here on they do not decide a route, so one that is given twice is no fault. */
-    FIELD_CLIENT_INFO,
-    FIELD_CURSOR,
-    FIELD_NEXT_CURSOR,
-    FIELD_ITEMS, /* of any of the lists */
-    FIELD_TTL,
-    FIELD_CACHE_SCOPE,
-    FIELD_SUPPORTED_VERSIONS,
-    FIELD_COUNT,
-    FIELD_NONE = FIELD_COUNT,
-};
-
-#define FIELD_BIT(field) (UINT32_C(1) << (field))
 
 enum message_kind {
     MESSAGE_BAD,
@@ -161,7 +117,7 @@ static inline bool message_is_modern(const struct message *message)
 }
 
 /* Sets the kind and the method from the fields, or a fault if they make no message. */
-void message_classify(struct message *message);
+void message_classify(struct message *message, bool has_escapes);
 
 /* Cuts the line into parts, with the edits in place of the old values. Returns how many. */
 size_t message_splice(const struct message *message, const struct edit *edits, size_t count,

@@ -33,6 +33,7 @@ size_t scan_versions(const struct scan_version **versions)
 
 void scan_choose(const struct scan_version *version)
 {
+    fields_index();
     chosen = version;
 }
 
@@ -55,15 +56,19 @@ static void scan_finish(struct scanner *scanner, char *line)
     if (scanner->carry.utf8)
         scan_fault(scanner, FAULT_UTF8);
     if (members_finish(scanner, line, end))
-        message_classify(message);
+        message_classify(message, scanner->has_escapes);
     else
         message->kind = MESSAGE_BLANK;
 }
 
 bool scan_more(struct scanner *scanner, char *line, size_t len)
 {
-    if (!chosen)
-        scan_versions(&chosen);
+    if (!chosen) {
+        const struct scan_version *best;
+
+        scan_versions(&best);
+        scan_choose(best);
+    }
     if (!chosen->run(scanner, line, len))
         return false;
     scan_finish(scanner, line);

@@ -13,7 +13,6 @@
 enum {
     SCAN_BLOCK = 64, /* this many bytes after a line must be there to read and write */
     SCAN_DEPTH_MAX = 1024,
-    SCAN_STACK = 2 * SCAN_DEPTH_MAX,
     SCAN_LEVELS = 5, /* outside, message, body, _meta, related task */
 };
 
@@ -23,12 +22,12 @@ struct scanner {
     uint32_t level;   /* how many of those belong to objects whose members are followed */
     uint32_t token;   /* where the open key or value starts */
     uint32_t past_cr; /* the offset after the last CR */
-    uint8_t expect;   /* the place in the grammar */
+    uint32_t expect;  /* the place in the grammar */
     bool is_finished;
     bool has_escapes;
-    bool token_is_lost;          /* its start was shed */
-    uint8_t scopes[SCAN_LEVELS]; /* which object each level is */
-    uint8_t fields[SCAN_LEVELS]; /* which of its members is being read */
+    bool token_is_lost;           /* its start was shed */
+    uint16_t scopes[SCAN_LEVELS]; /* which object each level is */
+    uint16_t fields[SCAN_LEVELS]; /* which of its members is being read */
 
     /* What one block carries into the next. */
     struct carry {
@@ -38,7 +37,7 @@ struct scanner {
     } carry;
 
     struct message message;
-    unsigned char stack[SCAN_STACK]; /* the open brackets */
+    unsigned char stack[SCAN_DEPTH_MAX + 2]; /* the open brackets, from [1] */
 };
 
 void scan_start(struct scanner *scanner);

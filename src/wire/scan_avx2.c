@@ -43,6 +43,13 @@ static inline SCAN_TARGET uint64_t block_plane(struct block block, int bit)
                        _mm256_slli_epi16(block.high, 7 - bit));
 }
 
+static inline SCAN_TARGET uint64_t block_from(struct block block, unsigned char least)
+{
+    __m256i below = _mm256_set1_epi8((char)(least - 1));
+
+    return halves_mask(_mm256_cmpgt_epi8(block.low, below), _mm256_cmpgt_epi8(block.high, below));
+}
+
 static inline SCAN_TARGET uint64_t block_unusual(struct block block)
 {
     __m256i space = _mm256_set1_epi8(0x20);

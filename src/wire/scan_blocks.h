@@ -7,6 +7,7 @@
  *   block_equal(b, c)     the bytes that are c
  *   block_folded(b, c)    the bytes that are c once bit 5 is set, which makes [] into {}
  *   block_unusual(b)      the bytes that are control characters or not ASCII
+ *   block_from(b, c)      of the bytes that are not ASCII, those that are c or above
  *   block_plane(b, n)     the bytes that have bit n set
  *   block_is_plain(b)     whether there is no quote, backslash or unusual byte
  *   mask_prefix_xor(m)    each bit becomes the XOR of itself and all lower ones
@@ -62,33 +63,42 @@ STEP uint64_t utf8_after(uint64_t leads, unsigned rule, uint64_t before, uint64_
     return leads << 1 | (before >> rule & 1);
 }
 
-STEP bool utf8_is_valid(struct carry *carry, struct block block, uint64_t high, unsigned count)
+/* The bytes that make a sequence overlong, a surrogate, or more than U+10FFFF. */
+STEP uint64_t utf8_out_of_range(struct block block, uint64_t of2, uint64_t before, uint64_t *after,
+                                unsigned count)
 {
-    uint64_t b6 = block_plane(block, 6);
     uint64_t b5 = block_plane(block, 5);
     uint64_t b4 = block_plane(block, 4);
-    uint64_t b3 = block_plane(block, 3);
-    uint64_t b2 = block_plane(block, 2);
-    uint64_t b1 = block_plane(block, 1);
-    uint64_t b0 = block_plane(block, 0);
-    uint64_t of2 = high & b6; /* the lead bytes of two or more, three or more, four */
-    uint64_t of3 = of2 & b5;
-    uint64_t of4 = of3 & b4;
+    uint64_t wrong = of2 & block_from(block, 0xf5);
+
+    wrong |= utf8_after(of2 & block_equal(block, '\xe0'), UTF8_FROM_A0, before, after, count) & ~b5;
+    wrong |= utf8_after(of2 & block_equal(block, '\xed'), UTF8_BELOW_A0, before, after, count) & b5;
+    wrong |= utf8_after(of2 & block_equal(block, '\xf0'), UTF8_FROM_90, before, after, count) &
+             ~(b5 | b4);
+    wrong |= utf8_after(of2 & block_equal(block, '\xf4'), UTF8_BELOW_90, before, after, count) &
+             (b5 | b4);
+    return wrong;
+}
+
+STEP bool utf8_is_valid(struct carry *carry, struct block block, uint64_t high, unsigned count)
+{
+    uint64_t of2 = high & block_from(block, 0xc2); /* the leads of two or more bytes, and so on */
+    uint64_t of3 = high & block_from(block, 0xe0);
     uint64_t before = carry->utf8;
     uint64_t announced = before >> UTF8_CONTINUES & 7;
-    uint64_t after = mask_overflow(of2, 1, count) | mask_overflow(of3, 2, count) |
-                     mask_overflow(of4, 3, count) | (count < 3 ? announced >> count : 0);
+    uint64_t after = mask_overflow(of2, 1, count) | (count < 3 ? announced >> count : 0);
+    uint64_t continuing = of2 << 1 | announced;
+    uint64_t wrong = 0;
 
-    uint64_t wrong = (of2 << 1 | of3 << 2 | of4 << 3 | announced) ^ (high & ~b6);
-    wrong |= of2 & ~(b5 | b4 | b3 | b2 | b1); /* C0 and C1 */
-    wrong |= of4 & (b3 | (b2 & (b1 | b0)));   /* F5 and above */
+    if (of3 || before > announced) {
+        uint64_t of4 = high & block_from(block, 0xf0);
 
-    uint64_t x0 = of3 & ~(b3 | b2 | b1 | b0); /* E0 and F0 */
-    uint64_t ed = of3 & ~b4 & b3 & b2 & ~b1 & b0;
-    wrong |= utf8_after(x0 & ~b4, UTF8_FROM_A0, before, &after, count) & ~b5;
-    wrong |= utf8_after(ed, UTF8_BELOW_A0, before, &after, count) & b5;
-    wrong |= utf8_after(x0 & b4, UTF8_FROM_90, before, &after, count) & ~(b5 | b4);
-    wrong |= utf8_after(of4 & b2, UTF8_BELOW_90, before, &after, count) & (b5 | b4);
+        continuing |= of3 << 2 | of4 << 3;
+        after |= mask_overflow(of3, 2, count) | mask_overflow(of4, 3, count);
+        wrong = utf8_out_of_range(block, of2, before, &after, count);
+    }
+    /* C0 and C1 are neither leads nor continuations, and fail one test or the other. */
+    wrong |= (continuing ^ (high & ~of2)) | (continuing & block_plane(block, 6));
     carry->utf8 = after;
     return !(wrong & mask_below(count));
 }
@@ -112,35 +122,84 @@ STEP void controls_check(struct scanner *scanner, char *line, uint32_t base, uin
 }
 
 /*
- * Matches the brackets inside a value that has no fields. Returns the index of the one that ends
- * that value, or SCAN_BLOCK. Opening and closing take the same steps, to spare a branch that
- * cannot be predicted: bit 1 marks an opening bracket, bit 2 a closing one, and bit 5 a curly one.
+ * Bit 1 of a bracket marks an opening one, bit 2 a closing one, and bit 5 a curly one. So bit 5 of
+ * this is set if `bracket` closes, and is not the partner of `open`.
  */
-STEP unsigned brackets_match(struct scanner *scanner, const char *bytes, uint64_t brackets)
+STEP unsigned bracket_mismatch(unsigned open, unsigned bracket)
+{
+    return (open ^ bracket) & bracket << 3;
+}
+
+/* Deep nesting gives whole blocks that only open, or only close. */
+STEP unsigned brackets_run(unsigned char *top, const char *bytes, uint64_t brackets, bool opens)
+{
+    unsigned wrong = 0;
+
+    for (; brackets; brackets &= brackets - 1) {
+        unsigned char bracket = (unsigned char)bytes[__builtin_ctzll(brackets)];
+
+        if (opens)
+            *++top = bracket;
+        else
+            wrong |= *top-- ^ bracket;
+    }
+    return wrong;
+}
+
+/*
+ * Takes brackets one by one, up to the one that ends the value. Opening and closing take the same
+ * steps, to spare a branch that cannot be predicted. Only near the limit is the depth checked.
+ */
+STEP unsigned brackets_walk(struct scanner *scanner, const char *bytes, uint64_t brackets,
+                            bool near_limit, unsigned *wrong)
 {
     unsigned char *stack = scanner->stack;
-    uint32_t depth = scanner->depth;
-    uint32_t level = scanner->level;
-    uint32_t deepest = 0;
-    unsigned wrong = 0;
+    size_t depth = scanner->depth;
+    size_t level = scanner->level;
     unsigned end = SCAN_BLOCK;
 
     for (; brackets; brackets &= brackets - 1) {
-        unsigned index = (unsigned)__builtin_ctzll(brackets);
+        size_t index = (size_t)__builtin_ctzll(brackets);
         unsigned bracket = (unsigned char)bytes[index];
 
-        wrong |= (stack[depth % SCAN_STACK] ^ bracket) & (bracket << 3);
-        stack[(depth + 1) % SCAN_STACK] = (unsigned char)bracket;
-        deepest |= depth - 1;
-        depth += (bracket & 2) - 1;
+        if (near_limit && depth > SCAN_DEPTH_MAX) {
+            scan_fault(scanner, FAULT_DEPTH);
+        } else {
+            *wrong |= bracket_mismatch(stack[depth], bracket);
+            stack[depth + 1] = (unsigned char)bracket;
+        }
+        depth += (size_t)(bracket & 2) - 1;
         if (depth == level) {
-            end = index;
+            end = (unsigned)index;
             break;
         }
     }
-    scanner->depth = depth;
-    if (deepest >= SCAN_DEPTH_MAX)
-        scan_fault(scanner, FAULT_DEPTH);
+    scanner->depth = (uint32_t)depth;
+    return end;
+}
+
+/*
+ * Matches the brackets inside a value that has no fields. Returns the index of the one that ends
+ * that value, or SCAN_BLOCK.
+ */
+STEP unsigned brackets_match(struct scanner *scanner, const char *bytes, uint64_t opening,
+                             uint64_t closing)
+{
+    uint32_t depth = scanner->depth;
+    unsigned end = SCAN_BLOCK;
+    unsigned wrong = 0;
+
+    if (depth + SCAN_BLOCK > SCAN_DEPTH_MAX) {
+        end = brackets_walk(scanner, bytes, opening | closing, true, &wrong);
+    } else if (depth <= scanner->level + SCAN_BLOCK || (opening && closing)) {
+        end = brackets_walk(scanner, bytes, opening | closing, false, &wrong);
+    } else if (opening) {
+        brackets_run(scanner->stack + depth, bytes, opening, true);
+        scanner->depth += (uint32_t)__builtin_popcountll(opening);
+    } else {
+        wrong = brackets_run(scanner->stack + depth, bytes, closing, false);
+        scanner->depth -= (uint32_t)__builtin_popcountll(closing);
+    }
     if (wrong & 0x20)
         scan_fault(scanner, FAULT_SYNTAX);
     return end;
@@ -148,15 +207,14 @@ STEP unsigned brackets_match(struct scanner *scanner, const char *bytes, uint64_
 
 /* Hands the block's structure to whichever of the two is in charge, as often as that changes. */
 STEP void structure_follow(struct scanner *scanner, const char *line, uint32_t base,
-                           struct block block, uint64_t events)
+                           uint64_t events, uint64_t opening, uint64_t closing)
 {
     while (events) {
         if (scanner->depth == scanner->level) {
             events = members_follow(scanner, line, base, events);
             continue;
         }
-        uint64_t brackets = (block_folded(block, '{') | block_folded(block, '}')) & events;
-        unsigned end = brackets_match(scanner, line + base, brackets);
+        unsigned end = brackets_match(scanner, line + base, opening & events, closing & events);
         if (end == SCAN_BLOCK)
             return;
         members_resume(scanner, base + end + 1);
@@ -189,7 +247,10 @@ STEP void block_scan(struct scanner *scanner, struct carry *carry, char *line, u
         if (unusual & valid & ~high)
             controls_check(scanner, line, base, unusual & valid & ~high, strings);
     }
-    structure_follow(scanner, line, base, block, (~strings | quotes) & valid);
+    uint64_t events = (~strings | quotes) & valid;
+    if (events)
+        structure_follow(scanner, line, base, events, block_folded(block, '{'),
+                         block_folded(block, '}'));
 }
 
 SCAN_TARGET bool SCAN_FUNCTION(struct scanner *scanner, char *line, size_t len)

@@ -6,9 +6,8 @@
 
 #include <string.h>
 
-#include "os/mem.h"
+#include "wire/field.h"
 
-#define MCP "io.modelcontextprotocol/"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum expect {
@@ -22,88 +21,6 @@ enum expect {
     IN_WORD,
 };
 
-enum scope {
-    SCOPE_NONE,
-    SCOPE_MESSAGE,
-    SCOPE_BODY,
-    SCOPE_META,
-    SCOPE_TASK,
-    SCOPE_RELATED_TASK,
-};
-
-struct key {
-    const char *name;
-    uint8_t len, field;
-};
-
-#define KEY(name, field)                                                                           \
-    {                                                                                              \
-        (name), sizeof(name) - 1, (field)                                                          \
-    }
-
-static const struct key message_keys[] = {
-    KEY("jsonrpc", FIELD_JSONRPC),
-    KEY("id", FIELD_ID),
-    KEY("method", FIELD_METHOD),
-    KEY("params", FIELD_PARAMS),
-    KEY("result", FIELD_RESULT),
-    KEY("error", FIELD_ERROR),
-    {0},
-};
-
-static const struct key body_keys[] = {
-    KEY("_meta", FIELD_META),
-    KEY("progressToken", FIELD_PROGRESS_TOKEN),
-    KEY("requestId", FIELD_REQUEST_ID),
-    KEY("uri", FIELD_URI),
-    KEY("level", FIELD_LEVEL),
-    KEY("taskId", FIELD_TASK_ID),
-    KEY("task", FIELD_TASK),
-    KEY("elicitationId", FIELD_ELICITATION_ID),
-    KEY("protocolVersion", FIELD_VERSION),
-    KEY("capabilities", FIELD_CAPABILITIES),
-    KEY("clientInfo", FIELD_CLIENT_INFO),
-    KEY("cursor", FIELD_CURSOR),
-    KEY("nextCursor", FIELD_NEXT_CURSOR),
-    KEY("tools", FIELD_ITEMS),
-    KEY("prompts", FIELD_ITEMS),
-    KEY("resources", FIELD_ITEMS),
-    KEY("resourceTemplates", FIELD_ITEMS),
-    KEY("ttlMs", FIELD_TTL),
-    KEY("cacheScope", FIELD_CACHE_SCOPE),
-    KEY("supportedVersions", FIELD_SUPPORTED_VERSIONS),
-    {0},
-};
-
-static const struct key meta_keys[] = {
-    KEY("progressToken", FIELD_META_TOKEN),
-    KEY(MCP "protocolVersion", FIELD_META_VERSION),
-    KEY(MCP "clientCapabilities", FIELD_META_CAPABILITIES),
-    KEY(MCP "clientInfo", FIELD_CLIENT_INFO),
-    KEY(MCP "subscriptionId", FIELD_META_SUBSCRIPTION),
-    KEY(MCP "logLevel", FIELD_META_LEVEL),
-    KEY(MCP "related-task", FIELD_META_TASK),
-    {0},
-};
-
-static const struct key task_keys[] = {KEY("taskId", FIELD_NEW_TASK_ID), {0}};
-static const struct key related_task_keys[] = {KEY("taskId", FIELD_RELATED_TASK_ID), {0}};
-
-static const struct key *const scope_keys[] = {
-    [SCOPE_MESSAGE] = message_keys,
-    [SCOPE_BODY] = body_keys,
-    [SCOPE_META] = meta_keys,
-    [SCOPE_TASK] = task_keys,
-    [SCOPE_RELATED_TASK] = related_task_keys,
-};
-
-/* The fields whose own members are followed. */
-static const uint8_t field_scopes[FIELD_COUNT + 1] = {
-    [FIELD_PARAMS] = SCOPE_BODY, [FIELD_RESULT] = SCOPE_BODY,
-    [FIELD_META] = SCOPE_META,   [FIELD_META_TASK] = SCOPE_RELATED_TASK,
-    [FIELD_TASK] = SCOPE_TASK,
-};
-
 static struct text token_text(const struct scanner *scanner, const char *line, uint32_t end)
 {
     return (struct text){line + scanner->token, scanner->token_is_lost ? 0 : end - scanner->token};
@@ -115,15 +32,6 @@ static void string_check(struct scanner *scanner, struct text string)
         scan_fault(scanner, FAULT_SYNTAX);
 }
 
-static enum field key_find(const struct key *key, struct text quoted)
-{
-    for (; key->name; key++)
-        if (key->len + 2U == quoted.len && key->name[0] == quoted.data[1] &&
-            memcmp(key->name, quoted.data + 1, key->len) == 0)
-            return key->field;
-    return FIELD_NONE;
-}
-
 static void key_end(struct scanner *scanner, const char *line, uint32_t end)
 {
     struct message *message = &scanner->message;
@@ -133,7 +41,7 @@ static void key_end(struct scanner *scanner, const char *line, uint32_t end)
     string_check(scanner, key);
     if (scanner->has_escapes)
         key = value_canonical(key, scratch);
-    enum field field = key_find(scope_keys[scanner->scopes[scanner->level]], key);
+    enum field field = field_find(scanner->scopes[scanner->level], key);
     scanner->fields[scanner->level] = field;
     scanner->token_is_lost = false;
     scanner->expect = EXPECT_COLON;
@@ -190,9 +98,20 @@ static void word_start(struct scanner *scanner, char byte, uint32_t at)
         value_start(scanner, at, IN_WORD);
 }
 
-static void string_start(struct scanner *scanner, uint32_t at)
+static bool expects_key(const struct scanner *scanner)
 {
-    if (scanner->expect != EXPECT_KEY && scanner->expect != EXPECT_FIRST_KEY) {
+    return scanner->expect == EXPECT_KEY || scanner->expect == EXPECT_FIRST_KEY;
+}
+
+static inline void string_end(struct scanner *scanner, const char *line, uint32_t end)
+{
+    string_check(scanner, token_text(scanner, line, end));
+    value_end(scanner, end);
+}
+
+static inline void string_start(struct scanner *scanner, uint32_t at)
+{
+    if (!expects_key(scanner)) {
         value_start(scanner, at, IN_STRING);
         return;
     }
@@ -207,7 +126,7 @@ static bool bracket_open(struct scanner *scanner, char bracket, uint32_t at)
 
     value_start(scanner, at, EXPECT_FIRST_KEY);
     scanner->stack[++scanner->depth] = (unsigned char)bracket;
-    enum scope scope = is_outermost ? SCOPE_MESSAGE : field_scopes[scanner->fields[scanner->level]];
+    enum scope scope = is_outermost ? SCOPE_MESSAGE : field_scope(scanner->fields[scanner->level]);
     if (is_outermost && bracket == '[')
         scan_fault(scanner, FAULT_BATCH);
     if (bracket == '[' || scope == SCOPE_NONE)
@@ -250,8 +169,7 @@ static bool token_takes(struct scanner *scanner, const char *line, uint32_t at)
     if (scanner->expect == IN_KEY) {
         key_end(scanner, line, at + 1);
     } else if (scanner->expect == IN_STRING) {
-        string_check(scanner, token_text(scanner, line, at + 1));
-        value_end(scanner, at + 1);
+        string_end(scanner, line, at + 1);
     } else if (byte_ends_word(line[at])) {
         word_end(scanner, line, at);
         return false;
@@ -259,29 +177,82 @@ static bool token_takes(struct scanner *scanner, const char *line, uint32_t at)
     return true;
 }
 
+/* Takes any one event. Returns false after a bracket that opens a value with no fields in it. */
+static bool event_take(struct scanner *scanner, const char *line, uint32_t at)
+{
+    char byte = line[at];
+
+    if (members_in_token(scanner) && token_takes(scanner, line, at))
+        return true;
+    if (byte == '{' || byte == '[')
+        return bracket_open(scanner, byte, at);
+    if (byte == '}' || byte == ']')
+        bracket_close(scanner, byte, at);
+    else if (byte == '"')
+        string_start(scanner, at);
+    else if (byte == ':')
+        separator_take(scanner, EXPECT_COLON, EXPECT_VALUE);
+    else if (byte == ',')
+        separator_take(scanner, EXPECT_COMMA, EXPECT_KEY);
+    else if (byte != ' ' && byte != '\t')
+        word_start(scanner, byte, at);
+    return true;
+}
+
+struct cursor {
+    const char *line;
+    uint32_t base, at;
+    uint64_t events;
+};
+
+/* Moves to the next event, if there is one and it is that byte. */
+static inline bool cursor_takes(struct cursor *cursor, char byte)
+{
+    if (!cursor->events)
+        return false;
+    cursor->at = cursor->base + (uint32_t)__builtin_ctzll(cursor->events);
+    if (cursor->line[cursor->at] != byte)
+        return false;
+    cursor->events &= cursor->events - 1;
+    return true;
+}
+
+/* Takes events as long as they come in the usual order of a member, which is quicker to predict. */
+static inline void usual_take(struct scanner *scanner, struct cursor *cursor)
+{
+    for (;;) {
+        if (scanner->expect == EXPECT_COMMA && scanner->level && cursor_takes(cursor, ','))
+            scanner->expect = EXPECT_KEY;
+        if (expects_key(scanner) && cursor_takes(cursor, '"'))
+            string_start(scanner, cursor->at);
+        if (scanner->expect == IN_KEY && cursor_takes(cursor, '"'))
+            key_end(scanner, cursor->line, cursor->at + 1);
+        if (scanner->expect == EXPECT_COLON && cursor_takes(cursor, ':'))
+            scanner->expect = EXPECT_VALUE;
+        if (scanner->expect == EXPECT_VALUE && cursor_takes(cursor, '"'))
+            value_start(scanner, cursor->at, IN_STRING);
+        if (scanner->expect != IN_STRING || !cursor_takes(cursor, '"'))
+            return;
+        string_end(scanner, cursor->line, cursor->at + 1);
+    }
+}
+
 uint64_t members_follow(struct scanner *scanner, const char *line, uint32_t base, uint64_t events)
 {
-    while (events) {
-        uint32_t at = base + (uint32_t)__builtin_ctzll(events);
-        char byte = line[at];
+    struct cursor cursor = {line, base, 0, events};
 
-        events &= events - 1;
-        if (members_in_token(scanner) && token_takes(scanner, line, at))
-            continue;
-        if (byte == '"')
-            string_start(scanner, at);
-        else if (byte == ':')
-            separator_take(scanner, EXPECT_COLON, EXPECT_VALUE);
-        else if (byte == ',')
-            separator_take(scanner, EXPECT_COMMA, EXPECT_KEY);
-        else if (byte == '}' || byte == ']')
-            bracket_close(scanner, byte, at);
-        else if (byte != '{' && byte != '[' && byte != ' ' && byte != '\t')
-            word_start(scanner, byte, at);
-        else if ((byte == '{' || byte == '[') && !bracket_open(scanner, byte, at))
-            break;
+    for (;;) {
+        usual_take(scanner, &cursor);
+        if (!cursor.events)
+            return 0;
+        uint32_t at = base + (uint32_t)__builtin_ctzll(cursor.events);
+        cursor.events &= cursor.events - 1;
+        if (!event_take(scanner, line, at))
+            return cursor.events;
+        for (; scanner->expect == IN_WORD && cursor.events; cursor.events &= cursor.events - 1)
+            if (byte_ends_word(line[base + (uint32_t)__builtin_ctzll(cursor.events)]))
+                break;
     }
-    return events;
 }
 
 void members_resume(struct scanner *scanner, uint32_t end)

@@ -57,6 +57,11 @@ static inline uint64_t block_plane(struct block block, int bit)
     return BLOCK_MASK(block, vtstq_u8, vdupq_n_u8((uint8_t)(1 << bit)));
 }
 
+static inline uint64_t block_from(struct block block, unsigned char least)
+{
+    return BLOCK_MASK(block, vcgeq_u8, vdupq_n_u8(least));
+}
+
 static inline uint64_t block_unusual(struct block block)
 {
     return BLOCK_MASK(block, part_below, 0x20);

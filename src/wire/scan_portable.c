@@ -39,6 +39,15 @@ static inline uint64_t block_plane(struct block block, int bit)
     return block_match(block, 1U << bit, 0xff);
 }
 
+static inline uint64_t block_from(struct block block, unsigned char least)
+{
+    uint64_t mask = 0;
+
+    for (unsigned i = 0; i < SCAN_BLOCK; i++)
+        mask |= (uint64_t)(block.bytes[i] >= least) << i;
+    return mask;
+}
+
 static inline uint64_t block_unusual(struct block block)
 {
     return block_match(block, 0xe0, 0) | block_plane(block, 7);

@@ -45,6 +45,11 @@ static inline uint64_t block_plane(struct block block, int bit)
     BLOCK_MASK(block, _mm_slli_epi16(v, 7 - bit));
 }
 
+static inline uint64_t block_from(struct block block, unsigned char least)
+{
+    BLOCK_MASK(block, _mm_cmpgt_epi8(v, _mm_set1_epi8((char)(least - 1))));
+}
+
 static inline uint64_t block_unusual(struct block block)
 {
     BLOCK_MASK(block, _mm_cmplt_epi8(v, _mm_set1_epi8(0x20)));

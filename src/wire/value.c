@@ -12,14 +12,10 @@
 enum {
     PARSE_MAX = 1024 * 1024, /* about 15 ms of jansson's time */
     UNICODE_ESCAPE_LEN = 6,
+    NAME_SIZE = 64,
 };
 
 #define EXPONENT_MAX (INT64_MAX / 100)
-
-bool text_equal(struct text a, struct text b)
-{
-    return a.len == b.len && (!a.len || memcmp(a.data, b.data, a.len) == 0);
-}
 
 struct text text_copy(char *place, struct text text)
 {
@@ -212,6 +208,17 @@ json_t *value_parse(struct text value)
         return NULL;
     return json_loadb(value.data, value.len,
                       JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
+}
+
+char *value_name(struct text object)
+{
+    json_t *parsed = value_parse(object);
+    const json_t *name = json_object_get(parsed, "name");
+    char *safe = mem_alloc(NAME_SIZE);
+
+    escape_text(safe, NAME_SIZE, json_string_value(name), json_string_length(name), "");
+    json_decref(parsed);
+    return safe;
 }
 
 json_t *value_of_string(const char *string)

@@ -4,6 +4,7 @@
 #include <jansson.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 /* Bytes that someone else owns. Absent text has no data. */
 struct text {
@@ -18,7 +19,23 @@ enum {
     VALUE_SCRATCH = VALUE_MAX + 32,
 };
 
-bool text_equal(struct text a, struct text b);
+/* Keys and ids are short, and comparing them in words is much quicker than a call to memcmp. */
+static inline bool text_equal(struct text a, struct text b)
+{
+    size_t len = a.len;
+
+    if (len != b.len)
+        return false;
+    if (len > 16)
+        return memcmp(a.data, b.data, len) == 0;
+    if (len >= 8)
+        return memcmp(a.data, b.data, 8) == 0 && memcmp(a.data + len - 8, b.data + len - 8, 8) == 0;
+    if (len >= 4)
+        return memcmp(a.data, b.data, 4) == 0 && memcmp(a.data + len - 4, b.data + len - 4, 4) == 0;
+    return !len || (a.data[0] == b.data[0] && a.data[len / 2] == b.data[len / 2] &&
+                    a.data[len - 1] == b.data[len - 1]);
+}
+
 /* Copies the bytes to a place with room for them, and returns the copy. */
 struct text text_copy(char *place, struct text text);
 
@@ -39,5 +56,7 @@ bool value_equal(struct text a, struct text b);
 
 /* Parses a small value. NULL if it is absent, large, or beyond jansson. All numbers are reals. */
 json_t *value_parse(struct text value);
+/* The `name` in an object, cut short and safe to show, as a new string. */
+char *value_name(struct text object);
 /* A JSON string of any bytes, with those that are unsafe to show escaped. */
 json_t *value_of_string(const char *string);

@@ -1,0 +1,84 @@
+#include "wire/field.h"
+
+#include "os/mem.h"
+
+#define QUOTED(name)                                                                               \
+    {                                                                                              \
+        "\"" name "\"", sizeof(name) + 1                                                           \
+    }
+
+static const struct key {
+    enum scope scope;
+    enum field field;
+    struct text name;
+} keys[] = {
+    {SCOPE_MESSAGE, FIELD_JSONRPC, QUOTED("jsonrpc")},
+    {SCOPE_MESSAGE, FIELD_ID, QUOTED("id")},
+    {SCOPE_MESSAGE, FIELD_METHOD, QUOTED("method")},
+    {SCOPE_MESSAGE, FIELD_PARAMS, QUOTED("params")},
+    {SCOPE_MESSAGE, FIELD_RESULT, QUOTED("result")},
+    {SCOPE_MESSAGE, FIELD_ERROR, QUOTED("error")},
+    {SCOPE_BODY, FIELD_META, QUOTED("_meta")},
+    {SCOPE_BODY, FIELD_PROGRESS_TOKEN, QUOTED("progressToken")},
+    {SCOPE_BODY, FIELD_REQUEST_ID, QUOTED("requestId")},
+    {SCOPE_BODY, FIELD_URI, QUOTED("uri")},
+    {SCOPE_BODY, FIELD_LEVEL, QUOTED("level")},
+    {SCOPE_BODY, FIELD_TASK_ID, QUOTED("taskId")},
+    {SCOPE_BODY, FIELD_TASK, QUOTED("task")},
+    {SCOPE_BODY, FIELD_ELICITATION_ID, QUOTED("elicitationId")},
+    {SCOPE_BODY, FIELD_VERSION, QUOTED("protocolVersion")},
+    {SCOPE_BODY, FIELD_CAPABILITIES, QUOTED("capabilities")},
+    {SCOPE_BODY, FIELD_CLIENT_INFO, QUOTED("clientInfo")},
+    {SCOPE_BODY, FIELD_SERVER_INFO, QUOTED("serverInfo")},
+    {SCOPE_BODY, FIELD_CURSOR, QUOTED("cursor")},
+    {SCOPE_BODY, FIELD_NEXT_CURSOR, QUOTED("nextCursor")},
+    {SCOPE_BODY, FIELD_ITEMS, QUOTED("tools")},
+    {SCOPE_BODY, FIELD_ITEMS, QUOTED("prompts")},
+    {SCOPE_BODY, FIELD_ITEMS, QUOTED("resources")},
+    {SCOPE_BODY, FIELD_ITEMS, QUOTED("resourceTemplates")},
+    {SCOPE_BODY, FIELD_TTL, QUOTED("ttlMs")},
+    {SCOPE_BODY, FIELD_CACHE_SCOPE, QUOTED("cacheScope")},
+    {SCOPE_BODY, FIELD_SUPPORTED_VERSIONS, QUOTED("supportedVersions")},
+    {SCOPE_META, FIELD_META_TOKEN, QUOTED("progressToken")},
+    {SCOPE_META, FIELD_META_VERSION, QUOTED(META_KEY("protocolVersion"))},
+    {SCOPE_META, FIELD_META_CAPABILITIES, QUOTED(META_KEY("clientCapabilities"))},
+    {SCOPE_META, FIELD_CLIENT_INFO, QUOTED(META_KEY("clientInfo"))},
+    {SCOPE_META, FIELD_SERVER_INFO, QUOTED(META_KEY("serverInfo"))},
+    {SCOPE_META, FIELD_META_SUBSCRIPTION, QUOTED(META_KEY("subscriptionId"))},
+    {SCOPE_META, FIELD_META_LEVEL, QUOTED(META_KEY("logLevel"))},
+    {SCOPE_META, FIELD_META_TASK, QUOTED(META_KEY("related-task"))},
+    {SCOPE_TASK, FIELD_NEW_TASK_ID, QUOTED("taskId")},
+    {SCOPE_RELATED_TASK, FIELD_RELATED_TASK_ID, QUOTED("taskId")},
+};
+
+/* An open hash table of places in `keys`, counted from 1. Most keys in a message are not in it. */
+static uint8_t places[UINT8_MAX + 1];
+
+static uint8_t key_hash(enum scope scope, struct text key)
+{
+    return (uint8_t)(key.len * 29 + (size_t)key.data[1] * 3 + scope);
+}
+
+void fields_index(void)
+{
+    for (size_t i = 0; i < COUNT(keys); i++) {
+        uint8_t hash = key_hash(keys[i].scope, keys[i].name);
+
+        while (places[hash] && places[hash] != i + 1)
+            hash++;
+        places[hash] = (uint8_t)(i + 1);
+    }
+}
+
+enum field field_find(enum scope scope, struct text key)
+{
+    if (key.len < 2)
+        return FIELD_NONE;
+    for (uint8_t hash = key_hash(scope, key); places[hash]; hash++) {
+        const struct key *known = &keys[places[hash] - 1];
+
+        if (known->scope == scope && text_equal(known->name, key))
+            return known->field;
+    }
+    return FIELD_NONE;
+}

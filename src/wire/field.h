@@ -1,0 +1,83 @@
+/* The members of a message that routing needs, and the keys that they go by. */
+#pragma once
+
+#include <stdint.h>
+
+#include "wire/value.h"
+
+#define META_KEY(name) "io.modelcontextprotocol/" name
+
+/* "The body" is `params` or `result`. */
+enum field {
+    /* At the top. */
+    FIELD_JSONRPC,
+    FIELD_ID,
+    FIELD_METHOD,
+    FIELD_PARAMS,
+    FIELD_RESULT,
+    FIELD_ERROR,
+    /* In the body. */
+    FIELD_META,
+    FIELD_REQUEST_ID,
+    FIELD_PROGRESS_TOKEN,
+    FIELD_URI,
+    FIELD_LEVEL,
+    FIELD_TASK_ID,
+    FIELD_TASK,
+    FIELD_ELICITATION_ID,
+    FIELD_VERSION,
+    FIELD_CAPABILITIES,
+    /* In the body's `_meta`. */
+    FIELD_META_TOKEN,
+    FIELD_META_SUBSCRIPTION,
+    FIELD_META_VERSION,
+    FIELD_META_CAPABILITIES,
+    FIELD_META_LEVEL,
+    FIELD_META_TASK,
+    /* The `taskId` in the body's `task`, and in the related task of `_meta`. */
+    FIELD_NEW_TASK_ID,
+    FIELD_RELATED_TASK_ID,
+    /* From here on they do not decide a route, so one that is given twice is no fault. */
+    FIELD_CLIENT_INFO,
+    FIELD_CURSOR,
+    FIELD_NEXT_CURSOR,
+    FIELD_ITEMS, /* of any of the lists */
+    FIELD_TTL,
+    FIELD_CACHE_SCOPE,
+    FIELD_SUPPORTED_VERSIONS,
+    FIELD_SERVER_INFO,
+    FIELD_COUNT,
+    FIELD_NONE = FIELD_COUNT,
+};
+
+_Static_assert(FIELD_COUNT <= 32, "each field has a bit in a uint32_t");
+
+#define FIELD_BIT(field) (UINT32_C(1) << (field))
+
+/* The objects that hold fields. */
+enum scope {
+    SCOPE_NONE,
+    SCOPE_MESSAGE,
+    SCOPE_BODY,
+    SCOPE_META,
+    SCOPE_TASK,
+    SCOPE_RELATED_TASK,
+};
+
+/* Call once, before field_find(). */
+void fields_index(void);
+
+/* The field that a key stands for. The key has its quotes, and no escapes. */
+enum field field_find(enum scope scope, struct text key);
+
+/* Which object a field is, if it is one that holds fields. */
+static inline enum scope field_scope(enum field field)
+{
+    if (field == FIELD_PARAMS || field == FIELD_RESULT)
+        return SCOPE_BODY;
+    if (field == FIELD_META)
+        return SCOPE_META;
+    if (field == FIELD_META_TASK)
+        return SCOPE_RELATED_TASK;
+    return field == FIELD_TASK ? SCOPE_TASK : SCOPE_NONE;
+}
