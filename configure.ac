@@ -12,6 +12,7 @@ PKG_CHECK_MODULES([CHECK], [check >= 0.15], [],
   [AC_MSG_NOTICE([Check was not found: it is needed for "make check" only])])
 AC_CHECK_HEADERS([uthash.h utlist.h], [],
   [AC_MSG_ERROR([$ac_header was not found: install uthash (uthash-dev on Debian)])])
+AC_CHECK_FUNCS([closefrom])
 
 dnl TRY_FLAG(VARIABLE, FLAG) appends FLAG to VARIABLE if a program builds with it, without warnings.
 AC_DEFUN([TRY_FLAG], [

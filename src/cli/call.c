@@ -33,11 +33,13 @@ static json_t *tools_fetch(struct session *session)
     json_t *params = json_object();
 
     for (int page = 0; params && page < PAGES_MAX; page++) {
-        if (!session_request(session, METHOD_TOOLS_LIST, params, NULL)) {
+        json_t *result = session_request(session, METHOD_TOOLS_LIST, params, NULL)
+                             ? session_result(session)
+                             : NULL;
+        if (!result) {
             json_decref(tools);
             return NULL;
         }
-        json_t *result = session_result(session);
         json_t *cursor = json_object_get(result, "nextCursor");
         json_array_extend(tools, json_object_get(result, "tools"));
         params = json_is_string(cursor) ? json_pack("{s:O}", "cursor", cursor) : NULL;
@@ -119,16 +121,16 @@ static bool tool_call(struct session *session, const char *tool, const char *arg
 
     if (!response)
         return false;
+    session->error->text[0] = '\0';
     json_t *result = session_result(session);
     const char *type = member_string(result, "resultType");
     struct text raw = message_field(response, FIELD_RESULT);
-    bool succeeded = !json_is_true(json_object_get(result, "isError"));
+    bool succeeded = result && !json_is_true(json_object_get(result, "isError"));
 
     if (as_json || !result)
         text_print(raw.data, raw.len);
     else
         content_print(result);
-    session->error->text[0] = '\0';
     if (*type && strcmp(type, "complete") != 0)
         succeeded = FAIL(session->error, "the result is \"%s\", which needs an MCP host", type);
     json_decref(result);
@@ -148,7 +150,7 @@ static char *arguments_read(const char *given, size_t limit, struct error *error
     }
     if (strncmp(text, "\xef\xbb\xbf", 3) == 0)
         memset(text, ' ', 3);
-    json_t *value = json_loads(text, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &fault);
+    json_t *value = value_load((struct text){text, strlen(text)}, JSON_DECODE_INT_AS_REAL, &fault);
     if (json_is_object(value)) {
         for (char *at = text; (at = strpbrk(at, "\r\n"));)
             *at = ' ';

@@ -4,19 +4,18 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "os/file.h"
 #include "os/socket.h"
+#include "wire/value.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define EXAMPLE "{\"mcpServers\":{\"NAME\":{\"command\":...}}}"
 
 enum {
     CONFIG_MAX = 64 * 1024 * 1024,
-    ESCAPE_LEN = 6,
 };
 
 bool config_is_stdio(const json_t *entry)
@@ -24,27 +23,6 @@ bool config_is_stdio(const json_t *entry)
     const char *type = json_string_value(json_object_get(entry, "type"));
 
     return json_object_get(entry, "command") && (!type || strcmp(type, "stdio") == 0);
-}
-
-static bool escape_is_surrogate(const char *at, const char *end, const char *third_digits)
-{
-    return end - at >= ESCAPE_LEN && at[1] == 'u' && strncasecmp(at, "\\ud", 3) == 0 && at[3] &&
-           strchr(third_digits, at[3]);
-}
-
-/* Hosts keep chat history in these files, cut in the middle of a character. jansson refuses that.
- */
-static void surrogates_mend(char *data, size_t len)
-{
-    const char *end = data + len;
-
-    for (char *at = data; at < end && (at = memchr(at, '\\', (size_t)(end - at))); at += 2) {
-        if (escape_is_surrogate(at, end, "89abAB") &&
-            escape_is_surrogate(at + ESCAPE_LEN, end, "cdefCDEF"))
-            at += ESCAPE_LEN;
-        else if (escape_is_surrogate(at, end, "89abcdefABCDEF"))
-            memset(at + 2, 'f', 3), at[5] = 'd';
-    }
 }
 
 /* jansson's text goes on to quote the input, which may be a secret. */
@@ -74,16 +52,15 @@ static void syntax_describe(const char *path, const char *data, const json_error
                  advice);
 }
 
-json_t *config_parse(const char *path, char *data, size_t len, struct error *error)
+json_t *config_parse(const char *path, const char *data, size_t len, struct error *error)
 {
     static const char *const keys[] = {"servers", "mcpServers"};
     size_t mark = len >= 3 && memcmp(data, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
     json_t *servers = NULL;
     json_error_t fault;
 
-    surrogates_mend(data, len);
     json_t *whole =
-        json_loadb(data + mark, len - mark, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &fault);
+        value_load((struct text){data + mark, len - mark}, JSON_DECODE_INT_AS_REAL, &fault);
     if (!whole) {
         syntax_describe(path, data + mark, &fault, error);
         return NULL;

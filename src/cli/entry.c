@@ -43,6 +43,8 @@ static bool reference_expand(const char **text, char **out, struct error *error)
         *text += 2;
         return true;
     }
+    if (has_default && memmem(after, (size_t)(close - after), "${", 2))
+        return FAIL(error, "a default cannot have another ${...} in it; write its value out");
     char *variable = mem_format("%.*s", (int)(after - name), name);
     const char *value = getenv(variable);
     if (has_default && (!value || !*value))
@@ -62,6 +64,11 @@ static char *scalar_read(const json_t *value, struct error *error)
 {
     const char *text = json_string_value(value);
 
+    if (json_is_number(value) &&
+        GREATER(json_number_value(value), -json_number_value(value)) >= 0x1p53) {
+        error_format(error, "a number this long would be rounded; put it in quotes");
+        return NULL;
+    }
     if (json_is_number(value))
         return mem_format("%.16g", json_number_value(value));
     if (json_is_boolean(value))

@@ -60,19 +60,22 @@ static struct digest words_digest(const struct words *words)
     return digest_finish(&digester);
 }
 
-static struct words env_essence(const struct program *program)
+/* A per-terminal variable counts after all if it is set on purpose. */
+static struct words env_essence(const struct program *program, const struct options *options)
 {
     struct words env = {0};
 
     words_add_all(&env, program->env.items);
     identity_drop_terminal(&env);
+    for (size_t i = 0; i < options->env.count; i++)
+        env_put(&env, options->env.items[i]);
     env_sort(&env);
     return env;
 }
 
-struct digest identity_of_program(const struct program *program)
+struct digest identity_of_program(const struct program *program, const struct options *options)
 {
-    struct words all = env_essence(program);
+    struct words all = env_essence(program, options);
 
     words_add(&all, words_digest(&program->argv).hex);
     words_add(&all, program->cwd);
@@ -109,7 +112,7 @@ char *identity_socket_path(const struct program *program, const struct options *
     struct digester digester;
 
     digest_start(&digester);
-    digest_add_string(&digester, identity_of_program(program).hex);
+    digest_add_string(&digester, identity_of_program(program, options).hex);
     for (const struct option_entry *option = option_table; option->name; option++)
         if (option_counts(option))
             digest_add_string(&digester, option_digest(options, option).hex);
@@ -126,7 +129,7 @@ char *identity_socket_path(const struct program *program, const struct options *
 
 json_t *identity_describe(const struct program *program, const struct options *options)
 {
-    struct words env = env_essence(program);
+    struct words env = env_essence(program, options);
     json_t *parts = json_pack("{s:s}", "directory", digest_of(program->cwd).hex);
 
     for (const struct option_entry *option = option_table; option->name; option++) {

@@ -10,7 +10,7 @@
 /* Removes the variables that differ between two windows of one user. */
 void identity_drop_terminal(struct words *env);
 
-struct digest identity_of_program(const struct program *program);
+struct digest identity_of_program(const struct program *program, const struct options *options);
 
 /* The socket for a command that `connect` starts, as a new string. It shows no secret. */
 char *identity_socket_path(const struct program *program, const struct options *options);

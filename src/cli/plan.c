@@ -193,7 +193,7 @@ struct settings plan_settings(const struct plan *plan)
     settings.client_line_limit =
         !limit && settings.sharing ? SHARED_LINE_LIMIT : settings.line_limit;
     if (options->lazy)
-        settings.catalog = identity_of_program(&plan->program);
+        settings.catalog = identity_of_program(&plan->program, options);
     return settings;
 }
 

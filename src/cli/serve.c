@@ -1,6 +1,7 @@
 /* `serve`: the daemon. It ties a door, a router and child processes together. */
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -120,15 +121,22 @@ static struct settings plan_apply(void)
     return settings;
 }
 
+static bool paths_are_equal(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
 static bool plan_may_follow(const struct plan *next, struct error *error)
 {
     const struct options *old = &self.plan.options;
     const struct options *new = &next->options;
 
     return (old->shared == new->shared && old->single == new->single && old->mode == new->mode &&
-            old->group == new->group) ||
-           FAIL(error, "shared, single, mode and group cannot change in a running daemon; "
-                       "stop it, and start it again");
+            old->group == new->group &&paths_are_equal(old->path, new->path) &&
+            paths_are_equal(old->trace, new->trace) &&
+            paths_are_equal(old->log_file, new->log_file)) ||
+           FAIL(error, "shared, single, path, mode, group, trace and log-file cannot change in a "
+                       "running daemon; stop it, and start it again");
 }
 
 static bool daemon_restart(struct error *error)

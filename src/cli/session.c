@@ -182,12 +182,16 @@ const struct message *session_request(struct session *session, enum method metho
 
 json_t *session_result(const struct session *session)
 {
-    struct text result = message_field(session->response, FIELD_RESULT);
-    json_t *exact = json_loadb(result.data, result.len, JSON_ALLOW_NUL, NULL);
+    struct text text = message_field(session->response, FIELD_RESULT);
+    json_error_t fault;
+    json_t *result = value_load(text, 0, &fault);
 
-    return exact ? exact
-                 : json_loadb(result.data, result.len, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL,
-                              NULL);
+    if (!result)
+        result = value_load(text, JSON_DECODE_INT_AS_REAL, &fault);
+    if (!result)
+        error_format(session->error, "cannot read the result of %s: %s",
+                     method_name(session->method), fault.text);
+    return result;
 }
 
 static void session_on_gone(void *context)

@@ -14,7 +14,8 @@ enum {
 /* C1 controls, line separators and the marks that reorder text. */
 static bool code_steers(uint32_t code)
 {
-    return code < 0xa0 || (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    return code < 0xa0 || code == 0x61c || code == 0x200e || code == 0x200f ||
+           (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
 }
 
 /* The length of the printable character that data starts with, or 0. */

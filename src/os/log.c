@@ -96,12 +96,27 @@ uint64_t log_dropped(void)
     return state.dropped;
 }
 
+/* A terminal that is ready may have room for one byte only, so it is opened again, non-blocking. */
+static int stderr_fd(void)
+{
+    static int terminal = -1;
+    static bool is_known;
+
+    if (!is_known) {
+        const char *name = ttyname(STDERR_FILENO);
+
+        terminal = name ? open(name, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
+        is_known = true;
+    }
+    return terminal < 0 || state.file ? STDERR_FILENO : terminal;
+}
+
 static bool stderr_write(const char *data, size_t len)
 {
-    struct pollfd ready = {.fd = STDERR_FILENO, .events = POLLOUT};
+    struct pollfd ready = {.fd = stderr_fd(), .events = POLLOUT};
 
     return poll(&ready, 1, 0) == 1 && ready.revents == POLLOUT &&
-           write(STDERR_FILENO, data, len) == (ssize_t)len;
+           write(ready.fd, data, len) == (ssize_t)len;
 }
 
 /* The time, formatted at most once a millisecond. */

@@ -93,7 +93,7 @@ char *program_locate(const struct program *program, struct error *error)
 
 static void fds_close_from(int first)
 {
-#if defined __GLIBC__ || defined __FreeBSD__
+#ifdef HAVE_CLOSEFROM
     closefrom(first);
 #else
     for (long fd = sysconf(_SC_OPEN_MAX); fd >= first; fd--)

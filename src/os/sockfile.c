@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
@@ -18,23 +19,57 @@
 #include "os/sockdir.h"
 #include "os/socket.h"
 
+#define STAGE ".mcp-sockd"
 #define STAGED_NAME "mcp-sockd"
 
 enum {
     LOCK_PATIENCE_MS = 5000
 };
 
-static bool directory_lock(int directory, const char *path, struct error *error)
+/* The open stage if this process now has it to itself, or -1. */
+static int stage_try(int directory)
+{
+    struct stat opened;
+    struct stat named;
+
+    if (mkdirat(directory, STAGE, 0700) < 0 && errno != EEXIST)
+        return -1;
+    int stage = openat(directory, STAGE, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (stage >= 0 && flock(stage, LOCK_EX | LOCK_NB) == 0 && fstat(stage, &opened) == 0 &&
+        fstatat(directory, STAGE, &named, AT_SYMLINK_NOFOLLOW) == 0 &&
+        opened.st_ino == named.st_ino && opened.st_uid == geteuid() && !(opened.st_mode & 077))
+        return stage;
+    if (errno != EMFILE && errno != ENFILE)
+        errno = EWOULDBLOCK;
+    fd_close(&stage);
+    return -1;
+}
+
+/*
+ * The stage is a private directory beside the socket, and the lock too, which no other account can
+ * take. It has a fixed name, so that each start clears away what a killed one left.
+ */
+static int stage_enter(int directory, const char *path, struct error *error)
 {
     int64_t deadline = clock_now() + LOCK_PATIENCE_MS;
+    int stage;
 
-    while (flock(directory, LOCK_EX | LOCK_NB) < 0) {
-        if (errno != EWOULDBLOCK || clock_now() > deadline)
-            return FAIL(error, "cannot lock the directory of %s: %s", path,
-                        errno == EWOULDBLOCK ? "another process holds it" : strerror(errno));
+    while ((stage = stage_try(directory)) < 0 && errno == EWOULDBLOCK && clock_now() < deadline)
         poll(NULL, 0, 2);
-    }
-    return true;
+    if (stage < 0)
+        error_format(error, "cannot create the socket %s: %s", path,
+                     errno == EWOULDBLOCK ? "someone else holds " STAGE " beside it"
+                                          : strerror(errno));
+    return stage;
+}
+
+static void stage_leave(int directory, int stage)
+{
+    if (stage < 0)
+        return;
+    unlinkat(stage, STAGED_NAME, 0);
+    unlinkat(directory, STAGE, AT_REMOVEDIR);
+    close(stage);
 }
 
 static bool path_may_be_replaced(int directory, const char *path, struct error *error)
@@ -59,31 +94,6 @@ static bool path_is_unused(const char *path, struct error *error)
            FAIL(error, "cannot tell whether the socket %s is in use: %s", path, strerror(errno));
 }
 
-static int stage_open(int directory, const char *name)
-{
-    struct stat info;
-    int stage = openat(directory, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-
-    if (stage >= 0 && (fstat(stage, &info) < 0 || info.st_uid != geteuid())) {
-        fd_close(&stage);
-        errno = EPERM;
-    }
-    return stage;
-}
-
-static void stage_remove(int directory, const char *name)
-{
-    int saved = errno;
-    int stage = stage_open(directory, name);
-
-    if (stage >= 0) {
-        unlinkat(stage, STAGED_NAME, 0);
-        unlinkat(directory, name, AT_REMOVEDIR);
-        close(stage);
-    }
-    errno = saved;
-}
-
 static bool stage_publish(int stage, int directory, struct sockfile *file)
 {
     struct stat info;
@@ -99,24 +109,12 @@ static bool stage_publish(int stage, int directory, struct sockfile *file)
     return true;
 }
 
-/*
- * Listens in a private directory, the stage, and moves the socket into place. The stage has a
- * fixed name, so that each start clears away what a killed one left.
- */
-static bool socket_stage(int directory, struct sockfile *file, struct error *error)
+static bool socket_make(int stage, int directory, struct sockfile *file, struct error *error)
 {
-    char name[32];
-    mode_t mask = umask(077);
-
-    snprintf(name, sizeof name, ".mcp-sockd-%u", (unsigned)geteuid());
-    stage_remove(directory, name);
-    int stage = mkdirat(directory, name, 0700) == 0 ? stage_open(directory, name) : -1;
-    file->fd = stage < 0 ? -1 : socket_listen_at(stage, STAGED_NAME);
+    unlinkat(stage, STAGED_NAME, 0);
+    file->fd = socket_listen_at(stage, STAGED_NAME);
     if (file->fd >= 0 && !stage_publish(stage, directory, file))
         fd_close(&file->fd);
-    fd_close(&stage);
-    stage_remove(directory, name);
-    umask(mask);
     return file->fd >= 0 ||
            FAIL(error, "cannot create the socket %s: %s", file->path, strerror(errno));
 }
@@ -124,21 +122,24 @@ static bool socket_stage(int directory, struct sockfile *file, struct error *err
 bool sockfile_create(struct sockfile *file, struct sockfile *companion, bool group_may_write,
                      struct error *error)
 {
+    mode_t mask = umask(077);
     int directory = sockdir_open(file->path, group_may_write, error);
-    bool done = directory >= 0 && directory_lock(directory, file->path, error) &&
-                path_may_be_replaced(directory, file->path, error) &&
+    int stage = directory < 0 ? -1 : stage_enter(directory, file->path, error);
+    bool done = stage >= 0 && path_may_be_replaced(directory, file->path, error) &&
                 path_is_unused(file->path, error) &&
                 (!companion || (path_may_be_replaced(directory, companion->path, error) &&
-                                socket_stage(directory, companion, error)));
+                                socket_make(stage, directory, companion, error)));
 
-    if (done && !socket_stage(directory, file, error)) {
+    if (done && !socket_make(stage, directory, file, error)) {
         done = false;
         if (companion) {
             sockfile_remove(companion);
             fd_close(&companion->fd);
         }
     }
+    stage_leave(directory, stage);
     fd_close(&directory);
+    umask(mask);
     return done;
 }
 

@@ -1,6 +1,6 @@
 /*
  * A listening socket's file. It appears in one step, with its mode, and never displaces anything
- * but a dead socket. Daemons take turns at this under a lock on the directory.
+ * but a dead socket. Daemons take turns at this under a lock.
  */
 #pragma once
 

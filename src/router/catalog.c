@@ -100,8 +100,7 @@ void catalog_record(const struct server *server, const struct message *question,
 static struct message *entry_parse(const struct message *question, struct text entry)
 {
     struct message *response = scan_text(entry);
-    json_t *whole =
-        json_loadb(entry.data, entry.len, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
+    json_t *whole = value_load(entry, JSON_DECODE_INT_AS_REAL, NULL);
     bool is_sound =
         whole && response->kind == MESSAGE_RESPONSE && response_is_lasting(question, response);
 

@@ -86,7 +86,7 @@ static struct message *greeting_make(const struct router *router, const struct m
         return message_copy(response);
     }
     /* Read it again with integers as integers, where they fit. */
-    json_t *exact = json_loadb(raw.data, raw.len, JSON_ALLOW_NUL, NULL);
+    json_t *exact = value_load(raw, 0, NULL);
     json_t *kept = exact ? exact : capabilities;
     json_object_del(json_object_get(kept, "tasks"), "list");
     char *text = json_dumps(kept, JSON_COMPACT);

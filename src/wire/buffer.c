@@ -31,7 +31,7 @@ static void buffers_trim(void *context)
     }
 }
 
-bool buffer_grow(struct buffer *buffer, size_t size)
+bool buffer_resize(struct buffer *buffer, size_t size)
 {
     char *data = realloc(buffer->data, size + SCAN_BLOCK);
 
@@ -50,7 +50,7 @@ struct buffer *buffer_take(void)
         spares = buffer->next;
     } else {
         buffer = mem_zeroed(sizeof *buffer);
-        if (!buffer_grow(buffer, BUFFER_SIZE)) {
+        if (!buffer_resize(buffer, BUFFER_SIZE)) {
             free(buffer);
             return NULL;
         }

@@ -20,6 +20,6 @@ struct buffer {
 
 /* These two fail when memory is short, and leave things as they were. */
 struct buffer *buffer_take(void);
-bool buffer_grow(struct buffer *buffer, size_t size);
+bool buffer_resize(struct buffer *buffer, size_t size);
 
 void buffer_release(struct buffer *buffer);

@@ -49,7 +49,7 @@ char *inbox_room(struct inbox *inbox, size_t *size)
 
     struct buffer *buffer = inbox->buffer;
     if (buffer->size - inbox->end < READ_MIN &&
-        !buffer_grow(buffer, LESSER(2 * buffer->size, inbox->limit + 2 * (size_t)READ_MIN)))
+        !buffer_resize(buffer, LESSER(2 * buffer->size, inbox->limit + 2 * (size_t)READ_MIN)))
         inbox_shed(inbox, FAULT_NO_MEMORY);
     *size = LESSER(buffer->size - inbox->end, READ_MAX);
     return buffer->data + inbox->end;
@@ -109,6 +109,18 @@ const struct message *inbox_next(struct inbox *inbox)
     if (!inbox->scanner || inbox->scanner->is_finished)
         inbox_clear(inbox);
     return NULL;
+}
+
+bool inbox_is_oversized(const struct inbox *inbox)
+{
+    return inbox->buffer && inbox->buffer->size > BUFFER_SIZE &&
+           inbox->end - inbox->start < BUFFER_SIZE / 2;
+}
+
+void inbox_shrink(struct inbox *inbox)
+{
+    if (inbox_compact(inbox))
+        buffer_resize(inbox->buffer, BUFFER_SIZE);
 }
 
 void inbox_clear(struct inbox *inbox)

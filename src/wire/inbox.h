@@ -21,4 +21,8 @@ void inbox_finish(struct inbox *inbox);
 /* The next line that is not blank, or NULL. It is valid until the next call on this inbox. */
 const struct message *inbox_next(struct inbox *inbox);
 
+/* Whether the start of a line holds a buffer that some earlier line made large, and the cure. */
+bool inbox_is_oversized(const struct inbox *inbox);
+void inbox_shrink(struct inbox *inbox);
+
 void inbox_clear(struct inbox *inbox);

@@ -6,6 +6,7 @@
 
 #include "os/log.h"
 #include "os/loop.h"
+#include "os/pool.h"
 #include "wire/inbox.h"
 #include "wire/outbox.h"
 
@@ -41,6 +42,7 @@ struct link {
     struct link *prev, *next; /* among the due ones */
     struct event readable, writable;
     struct timer watch;
+    int64_t shrink_at;
 };
 
 static void due_serve(void *context);
@@ -107,10 +109,8 @@ static bool link_deliver(struct link *link, bool despite_pause)
 static size_t link_read(struct link *link)
 {
     size_t size;
-
-    if (link->input == INPUT_DISCARDED)
-        inbox_clear(&link->inbox);
     char *room = inbox_room(&link->inbox, &size);
+
     if (!room) {
         log_warning("out of memory: closing a connection");
         link->input = INPUT_OVER;
@@ -129,6 +129,24 @@ static size_t link_read(struct link *link)
     return 0;
 }
 
+/* A peer that stops in the middle of a line must not keep a large buffer from being given back. */
+static void link_tidy(struct link *link)
+{
+    if (link->input == INPUT_DISCARDED)
+        inbox_clear(&link->inbox);
+    if (!inbox_is_oversized(&link->inbox)) {
+        link->shrink_at = 0;
+        return;
+    }
+    int64_t now = clock_now();
+    if (!link->shrink_at)
+        link->shrink_at = now + POOL_TRIM_MS;
+    if (now >= link->shrink_at)
+        inbox_shrink(&link->inbox);
+    else if (!link->watch.armed)
+        timer_start(&link->watch, link->shrink_at - now);
+}
+
 /* Goes on with what has been read, as far as the link is allowed to. */
 static void link_proceed(struct link *link)
 {
@@ -145,6 +163,7 @@ static void link_proceed(struct link *link)
         link_watch(link);
     } else {
         event_want(&link->readable, &link->is_reading, true);
+        link_tidy(link);
     }
 }
 
@@ -163,6 +182,8 @@ static void link_on_readable(int fd, short what, void *context)
         link_watch(link);
         return;
     }
+    if (link->input == INPUT_DISCARDED)
+        inbox_clear(&link->inbox);
     if (link->input == INPUT_DISCARDED || link_deliver(link, false))
         link_read(link);
     link_proceed(link);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "os/escape.h"
 #include "os/mem.h"
@@ -208,6 +209,36 @@ json_t *value_parse(struct text value)
         return NULL;
     return json_loadb(value.data, value.len,
                       JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
+}
+
+static bool escape_is_surrogate(const char *at, const char *end, const char *third_digits)
+{
+    return end - at >= UNICODE_ESCAPE_LEN && at[1] == 'u' && strncasecmp(at, "\\ud", 3) == 0 &&
+           at[3] && strchr(third_digits, at[3]);
+}
+
+static void surrogates_mend(char *data, size_t len)
+{
+    const char *end = data + len;
+
+    for (char *at = data; at < end && (at = memchr(at, '\\', (size_t)(end - at))); at += 2) {
+        if (escape_is_surrogate(at, end, "89abAB") &&
+            escape_is_surrogate(at + UNICODE_ESCAPE_LEN, end, "cdefCDEF"))
+            at += UNICODE_ESCAPE_LEN;
+        else if (escape_is_surrogate(at, end, "89abcdefABCDEF"))
+            memset(at + 2, 'f', 3), at[5] = 'd';
+    }
+}
+
+json_t *value_load(struct text text, size_t flags, json_error_t *fault)
+{
+    char *copy = mem_alloc(text.len);
+
+    text_copy(copy, text);
+    surrogates_mend(copy, text.len);
+    json_t *value = json_loadb(copy, text.len, flags | JSON_ALLOW_NUL, fault);
+    free(copy);
+    return value;
 }
 
 char *value_name(struct text object)

@@ -56,6 +56,11 @@ bool value_equal(struct text a, struct text b);
 
 /* Parses a small value. NULL if it is absent, large, or beyond jansson. All numbers are reals. */
 json_t *value_parse(struct text value);
+/*
+ * Parses an object or array of any size. JavaScript cuts strings in the middle of a character, and
+ * jansson refuses the lone surrogate that is left, so here that becomes U+FFFD.
+ */
+json_t *value_load(struct text text, size_t flags, json_error_t *fault);
 /* The `name` in an object, cut short and safe to show, as a new string. */
 char *value_name(struct text object);
 /* A JSON string of any bytes, with those that are unsafe to show escaped. */
