@@ -193,6 +193,15 @@ TEST_LOOP(a_damaged_catalog_is_named_ignored_and_mended, COUNT(damages))
     host_list_all(host_start(LEGACY_VERSION, "{}"), LAST_PAGE);
 }
 
+TEST(the_oldest_entries_make_room)
+{
+    shell("mkdir cache/mcp-sockd && truncate -s 1G cache/mcp-sockd/old && "
+          "touch -d yesterday cache/mcp-sockd/old");
+    catalog_fill(LAST_PAGE);
+    ck_assert(!file_exists("cache/mcp-sockd/old"));
+    host_list_all(host_start(LEGACY_VERSION, "{}"), LAST_PAGE);
+}
+
 TEST(a_cache_that_cannot_be_written_does_no_harm)
 {
     file_write("cache/mcp-sockd", "in the way");

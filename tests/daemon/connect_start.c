@@ -84,6 +84,7 @@ TEST(the_daemon_is_detached_and_holds_nothing_of_the_hosts)
     assert_lacks(descriptors, "held");
     assert_lacks(descriptors, v.host->log);
     ck_assert_int_ne(getsid(daemon), getsid(0));
+    assert_contains(proc_read(daemon, "cmdline"), "10m\n");
     peer_half_close(v.host);
     hear_end(v.host);
     ck_assert_int_eq(process_wait(v.host), 0);
@@ -95,6 +96,16 @@ TEST(the_daemon_logs_to_a_private_file)
     server_log(visit_start(SHARED).server, "a line from the server\n");
     eventually(run("grep -rq 'a line from the server' state/mcp-sockd").status == 0);
     ck_assert_str_eq(shell("find state/mcp-sockd -type f -printf '%%m\\n' | sort -u"), "600\n");
+}
+
+TEST(the_daemons_log_is_bounded)
+{
+    struct peer *server = visit_start(SHARED).server;
+
+    server_log(server, text_repeat(text("%1000s\n", "chatter"), 16 << 10));
+    server_log(server, "the end\n");
+    eventually(run("grep -rq 'the end' state").status == 0);
+    ck_assert_int_lt(strtol(shell("cat state/mcp-sockd/* | wc -c"), NULL, 10), 4 << 20);
 }
 
 TEST(the_daemon_leaves_when_it_has_been_idle)

@@ -161,19 +161,19 @@ TEST(a_change_to_the_same_roots_moves_nobody)
     party_hear_nothing(&p);
 }
 
-TEST(a_client_that_refuses_to_tell_gets_a_server_of_its_own)
+/* The first two refuse, and do not share even with each other. The third stays silent. */
+TEST(a_client_that_does_not_tell_gets_a_server_of_its_own)
 {
     struct party p = party_start_in_alpha();
 
-    for (int i = 0; i < 2; i++) {
+    for (int i = 0; i < 3; i++) {
         struct peer *client = client_join(CAPABILITIES);
+        const char *id = json_text_at(hear(client, LIST_ROOTS), "id");
 
-        say(client, "'id':%s,'error':{'code':-32603,'message':'no'}",
-            json_text_at(hear(client, LIST_ROOTS), "id"));
+        if (i < 2)
+            say(client, "'id':%s,'error':{'code':-32603,'message':'no'}", id);
         say_call(client, "1");
-        struct peer *server = server_accept_restored();
-
-        call_finish(client, server, hear_call(server), "1");
+        hear_call(server_accept_restored());
     }
     party_hear_nothing(&p);
 }

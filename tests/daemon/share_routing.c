@@ -107,11 +107,17 @@ TEST(a_task_follows_the_client_that_last_named_it)
     party_hear_nothing(&p);
 }
 
-TEST(the_status_of_an_unknown_task_reaches_nobody)
+TEST(an_early_status_waits_for_the_response_that_names_its_task)
 {
     struct party p = party_start("", "{}");
+    json_t *request = call_open(p.b, p.server, "1");
 
+    call_open(p.a, p.server, "1");
     say(p.server, TASK_STATUS);
+    party_hear_nothing(&p);
+    reply(p.server, request, "{'task':{'taskId':'T'}}");
+    hear(p.b, TASK_STATUS);
+    hear(p.b, "'id':1,'result':{}");
     party_hear_nothing(&p);
 }
 
