@@ -102,9 +102,17 @@ TEST(a_server_with_calls_from_two_projects_is_retired)
     hear(p.server, "'id':'roots','error':{}");
     call_finish(p.a, p.server, of_a, "1");
     call_finish(p.b, p.server, of_b, "1");
-    call_on_new_server(p.a, ALPHA);
-    call_on_new_server(p.b, BETA);
     hear_end(p.server);
+    say_call(p.a, "2");
+    say_call(p.b, "2");
+    for (int i = 0; i < 2; i++) {
+        struct peer *server = server_accept_restored();
+
+        say(server, "'id':'roots'," LIST_ROOTS);
+        bool is_alpha = json_matches(hear(server, ""), "{'result':{'roots':" ALPHA "}}");
+
+        call_finish(is_alpha ? p.a : p.b, server, hear_call(server), "2");
+    }
 }
 
 TEST(a_call_waits_while_the_roots_are_being_settled)
