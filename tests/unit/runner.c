@@ -1,7 +1,11 @@
 /* Runs the unit tests, with a test case for each file. */
 #include "unit.h"
 
-#include "os/words.h"
+#include <fcntl.h>
+#include <ftw.h>
+#include <unistd.h>
+
+#include "os/file.h"
 
 enum {
     TIMEOUT_SECONDS = 300 /* enough for an emulated processor */
@@ -9,9 +13,18 @@ enum {
 
 static Suite *suite;
 static struct words strings;
+static char *scratch; /* holds each test's directory */
 
 static void test_prepare(void)
 {
+    char *home = mkdtemp(format("%s/XXXXXX", scratch));
+
+    ck_assert(home && chdir(home) == 0);
+    setenv("HOME", home, 1);
+    setenv("XDG_RUNTIME_DIR", home, 1);
+    unsetenv("XDG_CACHE_HOME");
+    unsetenv("XDG_CONFIG_HOME");
+    unsetenv("XDG_STATE_HOME");
     srand48(1);
 }
 
@@ -63,12 +76,55 @@ char *repeat(const char *piece, size_t count)
     return string_keep(string);
 }
 
+char *contents_of(const char *path)
+{
+    size_t len;
+    int fd = open(path, O_RDONLY);
+    char *contents = file_read(fd, SIZE_MAX, &len);
+
+    ck_assert_msg(contents, "cannot read %s", path);
+    close(fd);
+    return string_keep(contents);
+}
+
+char *words_show(const struct words *words)
+{
+    char *shown = repeat("", 0);
+
+    for (size_t i = 0; i < words->count; i++)
+        shown = format("%s<%s>", shown, words->items[i]);
+    ck_assert(!words->items || !words->items[words->count]);
+    return shown;
+}
+
+struct stat stat_of(const char *path)
+{
+    struct stat info;
+
+    ck_assert_msg(lstat(path, &info) == 0, "there is no %s", path);
+    return info;
+}
+
+static int entry_remove(const char *path, const struct stat *info, int type, struct FTW *place)
+{
+    (void)info, (void)type, (void)place;
+    return remove(path);
+}
+
 int main(void)
 {
-    SRunner *runner = srunner_create(suite);
+    const char *parent = getenv("TMPDIR");
 
+    scratch = mkdtemp(format("%s/mcp-sockd-unit-XXXXXX", parent ? parent : "/tmp"));
+    if (!scratch) {
+        perror("cannot make a directory for the tests");
+        return EXIT_FAILURE;
+    }
+    SRunner *runner = srunner_create(suite);
+    srunner_set_fork_status(runner, CK_FORK);
     srunner_run_all(runner, CK_ENV);
     bool passed = srunner_ntests_run(runner) && !srunner_ntests_failed(runner);
     srunner_free(runner);
+    nftw(scratch, entry_remove, 8, FTW_DEPTH | FTW_PHYS);
     return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,12 +1,17 @@
-/* What every unit test needs. Each runs in a process of its own, with the same random numbers. */
+/*
+ * What every unit test needs. Each runs in a process of its own, with the same random numbers, in
+ * an empty directory that is also its HOME.
+ */
 #pragma once
 
 #include <check.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "os/mem.h"
+#include "os/words.h"
 #include "wire/value.h"
 
 /* Defines a test and lists it. The body runs `count` times, with `_i` counting. */
@@ -28,6 +33,9 @@
                       (int)LESSER(seen_.len, 200), seen_.len ? seen_.data : "", expected);         \
     } while (0)
 
+#define assert_contains(string, part)                                                              \
+    ck_assert_msg(strstr(string, part), "'%.500s' lacks '%s'", string, part)
+
 void runner_add(const TTest *test, int count);
 
 static inline struct text text_of(const char *string)
@@ -45,3 +53,8 @@ static inline size_t random_below(size_t bound)
 /* These strings last until the test ends. */
 char *format(const char *pattern, ...) PRINTF(1, 2);
 char *repeat(const char *piece, size_t count);
+char *contents_of(const char *path);
+/* "<first><second>", for a list that is ended as it should be. */
+char *words_show(const struct words *words);
+
+struct stat stat_of(const char *path);
