@@ -65,7 +65,7 @@ static void entry_check(json_t *servers, const char *name)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    char *bytes = memcpy(mem_alloc(size), data, size);
+    char *bytes = memcpy(mem_zeroed(size + 1), data, size);
     struct error error = {""};
     json_t *servers = config_parse(PATH, bytes, size, &error);
     const char *name;

@@ -61,6 +61,7 @@ static const struct {
     {"{'mcpServers':[]}", "FILE has no \"mcpServers\" object"},
     {"{'mcpServers':{'b':{'command':'x'},'w':{'url':'u'},'c':{'command':'x'}}}", "one of: b, c"},
     {"{'mcpServers':{'a':{'type':'http','url':'hunter2'}}}", "\"a\" is not a stdio server"},
+    {"{'mcpServers':{'a':{'comand':'x'}}}", "a.command: it is missing"},
     {"{'mcpServers':{'a':{'command':['x']}}}", "a.command: it must be a string"},
 };
 
@@ -92,23 +93,6 @@ TEST_EACH(an_argument_is_expanded_once, arguments)
     ck_assert_str_eq(program.argv.items[1], arguments[_i].word);
 }
 
-/* Such values may be refused, but must not reach the server as something else. */
-static const struct {
-    const char *json, *word;
-} awkward[] = {
-    {"'${SET:-${EMPTY}}'", "value"},
-    {"'${UNSET:-${SET}}'", "value"},
-    {"1234567890123456789", "1234567890123456789"},
-};
-
-TEST_EACH(an_awkward_argument_is_not_garbled, awkward)
-{
-    if (members_try(format("'args':[%s]", awkward[_i].json)))
-        ck_assert_str_eq(program.argv.items[1], awkward[_i].word);
-    else
-        assert_contains(error.text, "a.args[0]: ");
-}
-
 TEST(an_entry_gives_a_program_and_options)
 {
     ck_assert(
@@ -136,6 +120,8 @@ static const struct {
     {"'args':['a',['b']]", "a.args[1]: it must be a string"},
     {"'args':['hunter2\\u0000']", "a.args[0]: it must be a string without NUL"},
     {"'args':['${input:key}']", "a.args[0]: ${input:...} needs a host"},
+    {"'args':['${SET:-${EMPTY}}']", "a.args[0]: a default cannot have another"},
+    {"'args':[1234567890123456789]", "a.args[0]: a number this long would be rounded"},
     {"'env':['K=hunter2']", "a.env: it must be an object"},
     {"'env':{'K=hunter2':''}", "a.env: a key is empty or has \"=\""},
     {"'env':{'K':'hunter2${UNSET}'}", "a.env.K: ${UNSET} is not set"},

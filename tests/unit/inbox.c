@@ -131,6 +131,18 @@ TEST(an_endless_line_streams_by_and_the_next_one_is_whole)
     assert_empty();
 }
 
+TEST(the_start_of_a_line_can_give_up_a_large_buffer)
+{
+    inbox_prepare(MIB);
+    assert_line(bytes_feed(format("%s\n" HEAD, line_of(MIB)), MIB), line_of(MIB));
+    ck_assert_ptr_null(inbox_next(&inbox));
+    ck_assert(inbox_is_oversized(&inbox));
+    inbox_shrink(&inbox);
+    ck_assert_uint_eq(inbox.buffer->size, BUFFER_SIZE);
+    assert_line(bytes_feed(TAIL "\n", MIB), HEAD TAIL);
+    assert_empty();
+}
+
 TEST(a_line_stays_intact_while_its_buffer_is_held)
 {
     inbox_prepare(MIB);

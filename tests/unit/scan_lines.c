@@ -116,6 +116,15 @@ static const char *members_wrap(const char *members, enum field parent)
     return format("{%s}", members);
 }
 
+TEST(the_model_knows_every_field)
+{
+    uint64_t known = 0;
+
+    for (size_t i = 0; i < place_count; i++)
+        known |= FIELD_BIT(places[i].field);
+    ck_assert_uint_eq(known, (UINT64_C(1) << FIELD_COUNT) - 1);
+}
+
 TEST(only_a_routing_member_may_not_be_given_twice)
 {
     for (const struct place *place = places; place < places + place_count; place++) {

@@ -130,6 +130,15 @@ TEST(small_values_are_parsed_with_their_numbers_as_reals)
     json_decref(other);
 }
 
+TEST(a_lone_surrogate_is_loaded_as_the_replacement_character)
+{
+    json_t *value =
+        value_load(TEXT("\"\\ud83d\\ud83d\\uDE00\\\\ud83d\\uDE00\""), JSON_DECODE_ANY, NULL);
+
+    ck_assert_str_eq(json_string_value(value), "\xef\xbf\xbd\xf0\x9f\x98\x80\\ud83d\xef\xbf\xbd");
+    json_decref(value);
+}
+
 TEST(any_bytes_make_a_string)
 {
     json_t *string = value_of_string("a\xff\x1b\n\t\xc3\xa9");
