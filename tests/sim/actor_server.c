@@ -1,0 +1,89 @@
+/* What only a server does: its answers to each method, and its questions. */
+#include <stdio.h>
+#include <string.h>
+
+#include "world.h"
+
+#define GREETING                                                                                   \
+    ",'protocolVersion':'2025-11-25','capabilities':{'tools':{'listChanged':true},"                \
+    "'tasks':{'list':{}}}"
+
+struct wish *server_ask(struct actor *server, const struct job *cause)
+{
+    char params[32];
+    char meta[96] = "";
+
+    snprintf(params, sizeof params, ",'re':%d", cause->request->mark);
+    if (cause->is_task)
+        snprintf(meta, sizeof meta, ",'" MCP_KEY("related-task") "':{'taskId':'t%d'}",
+                 cause->request->mark);
+    struct wish *wish = actor_request(server, "sampling/createMessage", params, meta);
+    wish->cause = cause;
+    return wish;
+}
+
+void server_on_notification(struct actor *server, const struct line *line)
+{
+    if (world.command.asks_for_roots && server->may_ask_for_roots && !server->temper.is_slow &&
+        (line_is(line, "notifications/initialized") ||
+         line_is(line, "notifications/roots/list_changed")))
+        actor_request(server, "roots/list", "", "");
+}
+
+static void server_greet(struct actor *server, struct job *job)
+{
+    if (world.command.speaks == SPEAKS_MODERN) {
+        job_refuse(server, job, -32022);
+        return;
+    }
+    server->is_greeted = true;
+    server->may_ask_for_roots = json_object_get(line_get(job->request, "capabilities"), "roots");
+    job_answer(server, job, GREETING);
+}
+
+static void server_answer_probe(struct actor *server, struct job *job)
+{
+    if (world.command.speaks == SPEAKS_LEGACY_AND_EXITS)
+        server->wire->state = WIRE_BROKEN;
+    else if (world.command.speaks == SPEAKS_LEGACY)
+        job_refuse(server, job, -32601);
+    else
+        job_answer(server, job, ",'supportedVersions':['2026-07-28'],'ttlMs':5000");
+}
+
+static void server_acknowledge(const struct actor *server, struct job *job)
+{
+    if (job->is_acknowledged)
+        return;
+    job->is_acknowledged = true;
+    actor_notify(server, "subscriptions/acknowledged",
+                 "{'re':%d,'_meta':{'" MCP_KEY("subscriptionId") "':%s}}", job->request->mark,
+                 id_of(job->request->id).text);
+}
+
+void server_do(struct actor *server, struct job *job)
+{
+    const struct line *request = job->request;
+    bool is_first = !job->is_answered && request == server->wire->heard && !request->next &&
+                    !server->wire->output;
+
+    if (line_is(request, "initialize"))
+        server_greet(server, job);
+    else if (line_is(request, "server/discover"))
+        server_answer_probe(server, job);
+    else if (line_is(request, "subscriptions/listen"))
+        server_acknowledge(server, job);
+    else if (line_is(request, "tools/list"))
+        job_answer(server, job,
+                   line_get(request, "cursor") ? ",'tools':[2],'ttlMs':5000"
+                                               : ",'tools':[1],'ttlMs':5000,'nextCursor':'2'");
+    else if (strcmp(string_of(line_get(request, "uri")), "r:0") == 0)
+        job_refuse(server, job, -32002);
+    else
+        job_answer(server, job, "");
+    /* As if two thousand million requests had come and gone, and the first was long forgotten. */
+    if (world.command.starts_at_top && is_first && job->is_answered) {
+        world_set_last_id(server, INT32_MAX - 3);
+        server->jobs = NULL;
+    }
+}

@@ -1,0 +1,194 @@
+/* The model's rules about who shares a server, and about what follows a client that moves. */
+#include <string.h>
+
+#include "ledger.h"
+
+/* The actors' URIs are r:0, r:1 and r:2. */
+static unsigned topic_of(const struct line *line)
+{
+    const char *uri = string_of(line_get(line, "uri"));
+
+    return strlen(uri) == 3 ? (unsigned)uri[2] % TOPIC_COUNT : 0;
+}
+
+/* They use two log levels. */
+static unsigned level_of(const json_t *level)
+{
+    return level ? 1U + (strcmp(string_of(level), "debug") == 0) : 0;
+}
+
+static bool handshakes_are_alike(const struct line *a, const struct line *b)
+{
+    return json_equal(line_get(a, "protocolVersion"), line_get(b, "protocolVersion")) &&
+           json_equal(line_get(a, "capabilities"), line_get(b, "capabilities"));
+}
+
+bool clients_are_alike(const struct party *a, const struct party *b)
+{
+    return ledger.settings->sharing == SHARING_SINGLE ||
+           (a->uid == b->uid && (!a->is_greeted || !b->is_greeted ||
+                                 handshakes_are_alike(a->initialize, b->initialize)));
+}
+
+static void server_on_read(const struct party *server, const struct line *line)
+{
+    if (!line_is(line, "notifications/resources/updated"))
+        return;
+    LIST_EACH (party, client, ledger.parties)
+        client->updates_due += client->seat == server && client->topics & 1U << topic_of(line);
+}
+
+void session_on_read(struct party *from, const struct line *line, const struct call *call)
+{
+    unsigned topic = topic_of(line);
+
+    if (from->is_server) {
+        server_on_read(from, line);
+    } else if (line_is(line, "initialize")) {
+        from->initialize = line;
+    } else if (line_is(line, "resources/subscribe")) {
+        from->last_topic[topic] = call;
+        from->topics_asked |= 1U << topic;
+    } else if (line_is(line, "resources/unsubscribe")) {
+        from->last_topic[topic] = call;
+        from->topics &= ~(1U << topic);
+    } else if (line_is(line, "logging/setLevel")) {
+        from->last_level = call;
+        from->level = 0;
+        from->level_asked = GREATER(from->level_asked, level_of(line_get(line, "level")));
+    } else {
+        from->level_asked =
+            GREATER(from->level_asked, level_of(line_meta(line, MCP_KEY("logLevel"))));
+    }
+}
+
+static void era_check(struct party *server, const struct line *line)
+{
+    bool is_probe = line_is(line, "server/discover");
+
+    if (!ledger_shares() || line->is_response)
+        return;
+    if (line->is_modern)
+        RULE(!server->is_initialized, "%s gets messages of both eras", server->name);
+    else
+        RULE(!server->is_probed || server->is_modern, "%s is settled on the legacy era by accident",
+             server->name);
+    server->is_probed |= is_probe;
+    server->is_modern |= line->is_modern && !is_probe;
+}
+
+void session_on_server_write(struct party *server, const struct line *line)
+{
+    era_check(server, line);
+    server->has_heard |= !line->is_response;
+    if (line_is(line, "initialize")) {
+        server->initialize = line;
+        RULE(ledger.settings->sharing != SHARING_SINGLE ||
+                 !json_object_size(line_get(line, "capabilities")),
+             "--single declares capabilities");
+    } else if (line_is(line, "notifications/initialized")) {
+        RULE(!server->is_initialized, "%s is told twice that it is initialized", server->name);
+        server->is_initialized = true;
+    } else if (line_is(line, "resources/subscribe")) {
+        server->topics |= 1U << topic_of(line);
+    } else if (line_is(line, "resources/unsubscribe")) {
+        server->topics &= ~(1U << topic_of(line));
+    } else if (line_is(line, "logging/setLevel")) {
+        server->level = level_of(line_get(line, "level"));
+    }
+}
+
+static void company_check(struct party *server, const struct party *client)
+{
+    const struct party *first = server->first_client ? server->first_client : client;
+
+    server->first_client = first;
+    RULE(first == client || ledger_shares(), "%s has two clients", server->name);
+    RULE(ledger.settings->sharing == SHARING_SINGLE || first->uid == client->uid,
+         "%s serves two users", server->name);
+    if (!client->is_greeted)
+        return;
+    RULE(server->initialize && (server->is_initialized || !ledger_shares()),
+         "%s serves %s without a handshake", server->name, client->name);
+    RULE(ledger.settings->sharing == SHARING_SINGLE ||
+             handshakes_are_alike(server->initialize, client->initialize),
+         "%s serves %s after another kind of handshake", server->name, client->name);
+}
+
+static void restoration_check(const struct party *server, const struct party *client)
+{
+    RULE(!(client->topics & ~server->topics), "%s lacks a subscription of %s", server->name,
+         client->name);
+    RULE(server->level >= client->level, "%s lacks the log level of %s", server->name,
+         client->name);
+    LIST_EACH (call, call, ledger.calls)
+        if (call->from == client && call->state == CALL_OPEN && call->to && call_is_stream(call))
+            RULE(call->to == server, "%s lacks a stream of %s", server->name, client->name);
+}
+
+void session_on_run(struct party *server, const struct call *call)
+{
+    struct party *client = call->from;
+
+    RULE(!client->last_run || client->last_run->line->mark < call->line->mark,
+         "the requests of %s change places", client->name);
+    if (!call_is(call, "initialize"))
+        company_check(server, client);
+    restoration_check(server, client);
+    roots_check_run(server, call);
+    client->has_state &= client->seat == server;
+    if (call_is(call, "tools/call")) {
+        RULE(!client->has_lost_state, "%s is not told that its state is lost", client->name);
+        client->has_state = client->is_greeted;
+        client->is_served |= client->is_greeted || call->line->is_modern;
+    }
+    client->last_run = call;
+    client->seat = client->ended_at == NEVER ? server : NULL;
+}
+
+void session_on_answer(const struct call *call, const struct line *response)
+{
+    struct party *client = call->from;
+    unsigned topic = topic_of(call->line);
+
+    if (response->re == UNMARKED && (response->is_error || line_get(response, "isError"))) {
+        if (response->is_error && !line_get(response, "data"))
+            return;
+        client->has_lost_state = false;
+    }
+    if (response->is_error || call->is_ambiguous)
+        return;
+    if (call_is(call, "initialize")) {
+        RULE(!ledger_shares() ||
+                 !json_object_get(json_object_get(line_get(response, "capabilities"), "tasks"),
+                                  "list"),
+             "%s is offered tasks/list", client->name);
+        client->is_greeted = true;
+    }
+    if (call == client->last_level)
+        client->level = level_of(line_get(call->line, "level"));
+    if (call == client->last_topic[topic] && call_is(call, "resources/subscribe"))
+        client->topics |= 1U << topic;
+    else if (call == client->last_topic[topic])
+        client->topics_asked &= ~(1U << topic);
+}
+
+void session_on_notification(struct party *client, const struct line *line)
+{
+    const struct call *cause = call_marked(line->re);
+
+    if (line_is(line, "notifications/resources/updated")) {
+        RULE(!ledger_shares() || client->topics_asked & 1U << topic_of(line),
+             "%s gets an update that it has not asked for", client->name);
+        client->updates_due -= client->updates_due != 0;
+    } else if (line_is(line, "notifications/message")) {
+        RULE(!ledger_shares() || level_of(line_get(line, "level")) <= client->level_asked,
+             "%s gets a log message that it has not asked for", client->name);
+    } else if (line_is(line, "notifications/tools/list_changed") && ledger_shares()) {
+        RULE(client->is_greeted || !client->last_run || !client->last_run->line->is_modern,
+             "%s gets list_changed outside a stream", client->name);
+    }
+    if (cause && (call_may_be_running(cause) || line_get(line, "taskId")))
+        RULE(cause->from == client, "%s gets a notification for %s", client->name,
+             cause->from->name);
+}

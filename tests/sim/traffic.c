@@ -1,0 +1,274 @@
+/* The model's rules about requests and what belongs to them, which are alike in both directions. */
+#include <string.h>
+
+#include "ledger.h"
+
+enum {
+    CANCEL_DELAY_MS = 50
+};
+
+static const json_t *stream_id(const struct line *line)
+{
+    return line_meta(line, MCP_KEY("subscriptionId"));
+}
+
+static struct call *request_on_read(struct party *from, const struct line *line, bool is_too_long)
+{
+    bool is_repeated = call_opened_by(from, line->id);
+    const struct call *cause = call_marked(line->re);
+
+    LIST_EACH (call, old, ledger.calls)
+        old->is_ambiguous |= old->from == from && json_equal(old->line->id, line->id);
+    struct call *call = call_add(from, line);
+    call->is_void = is_repeated || is_too_long;
+    call->may_stray =
+        cause && !call_may_be_running(cause) && !line_meta(line, MCP_KEY("related-task"));
+    call->roots_changes = from->roots_changes;
+    if (is_repeated)
+        call_end(call, false);
+    else
+        from->last_call = call;
+    return call;
+}
+
+static void note_on_read(const struct party *from, const struct line *line)
+{
+    struct call *call = call_marked(line->re);
+    bool is_news = !line_is(line, "notifications/subscriptions/acknowledged");
+
+    if (call && call->to == from && call->state == CALL_OPEN && call->is_owed &&
+        (line_is(line, "notifications/progress") || (stream_id(line) && is_news)) &&
+        json_equal(stream_id(line) ? call->sent->id : line_meta(call->sent, "progressToken"),
+                   stream_id(line) ? stream_id(line) : line_get(line, "progressToken")))
+        call->notes_due++;
+}
+
+void model_on_read(struct party *from, const struct line *line, bool is_too_long)
+{
+    struct call *call = NULL;
+
+    if (ledger.trust == TRUST_NONE)
+        return;
+    if (line->is_request) {
+        call = request_on_read(from, line, is_too_long);
+    } else if (line->is_response && (call = call_owed_by(from, line->id))) {
+        call->is_owed = false;
+        call->is_due = call->from != NULL;
+        ledger.has_had_trouble |= call_is(call, "initialize") && (line->is_error || is_too_long);
+        if (!call->from && call->state == CALL_OPEN)
+            call_end(call, true);
+    } else if (line_is(line, "notifications/cancelled")) {
+        if ((call = call_opened_by(from, line_get(line, "requestId"))))
+            call_end(call, false);
+    } else {
+        note_on_read(from, line);
+    }
+    if (call && line->is_request && call->is_void)
+        return;
+    roots_check_read(from, line, line->is_response && !is_too_long ? call : NULL);
+    session_on_read(from, line, call);
+}
+
+static void id_check(const struct party *to, const struct line *line)
+{
+    const struct call *other = call_owed_by(to, line->id);
+    json_int_t number = json_integer_value(line->id);
+
+    RULE(!other || other->state != CALL_OPEN, "%s gets an id that is in use", to->name);
+    if (!to->is_server || !ledger_shares())
+        return;
+    REQUIRE(number >= 1 && number <= INT32_MAX, "%s gets an id out of range", to->name);
+    RULE(!other, "%s gets an id that a late message could name", to->name);
+}
+
+static void run_check(struct party *to, const struct call *call, const struct line *line)
+{
+    bool is_restored = call_is_stream(call) && call->to && (!call->is_owed || call->to->is_closed);
+    const struct call *cause = call_marked(line->re);
+
+    RULE(call->state == CALL_OPEN && !call->is_void, "mark %d is not to be passed on", line->mark);
+    RULE(!call->to || is_restored, "mark %d runs twice", line->mark);
+    RULE(call->from->is_server != to->is_server, "mark %d goes the wrong way", line->mark);
+    RULE(ledger_shares() || ledger.settings->dials || ledger.settings->idle_stop ||
+             ledger.first_restart_at != NEVER || json_equal(line->json, call->line->json),
+         "mark %d is changed on the way", line->mark);
+    if (!to->is_server) {
+        RULE(!cause || cause->from == to || call->may_stray, "%s is asked for the sake of %s",
+             to->name, cause->from->name);
+    } else if (!is_restored) {
+        RULE(party_in_flight(call->from) < ledger.settings->max_in_flight,
+             "%s has more than --max-in-flight", call->from->name);
+        session_on_run(to, call);
+    }
+}
+
+static void request_on_write(struct party *to, const struct line *line)
+{
+    struct call *call = call_marked(line->mark);
+
+    id_check(to, line);
+    /* The router makes its own handshakes with a client's words. */
+    if (line_is(line, "initialize") && (ledger_shares() || !call || call->state != CALL_OPEN)) {
+        RULE(!to->has_heard, "%s gets a second handshake, or a late one", to->name);
+        call = NULL;
+    }
+    if (call)
+        run_check(to, call, line);
+    else
+        call = call_add(NULL, line);
+    call->to = to;
+    call->sent = line;
+    call->sent_at = clock_now();
+    call->is_owed = true;
+}
+
+static bool timeout_is_due(const struct call *call)
+{
+    const struct settings *settings = ledger.settings;
+    int64_t now = clock_now();
+
+    return (settings->request_timeout && now >= call->opened_at + settings->request_timeout) ||
+           now - settings->drain >= LESSER(call->from->ended_at, ledger.first_restart_at);
+}
+
+static bool start_is_overdue(void)
+{
+    LIST_EACH (call, call, ledger.calls)
+        if ((call_is(call, "initialize") || call_is(call, "server/discover")) && call->is_owed &&
+            clock_now() >= call->sent_at + ledger.settings->start_timeout)
+            return true;
+    return false;
+}
+
+/* The router fails a request only for a cause. */
+static bool failure_is_just(const struct call *call, const char *reason)
+{
+    if (strcmp(reason, "timeout") == 0)
+        return timeout_is_due(call);
+    if (strcmp(reason, "shutdown") == 0)
+        return ledger.is_stopping;
+    if (strcmp(reason, "server_exited") == 0)
+        return call->to && !call_is_stream(call) ? call->to->has_died || start_is_overdue()
+                                                 : ledger.has_had_trouble || start_is_overdue();
+    if (strcmp(reason, "server_unavailable") == 0)
+        return !call->to && (ledger.has_had_trouble || start_is_overdue());
+    if (strcmp(reason, "no_client") == 0)
+        return call->from->is_server;
+    return call->is_void || call->to || (call_is(call, "initialize") && ledger.has_had_trouble);
+}
+
+/* A response that was given to another request may be remembered for a like one. */
+static bool response_fits(const struct call *call, const struct call *origin)
+{
+    const struct settings *settings = ledger.settings;
+
+    if (call_is(call, "roots/list") && ledger_shares() && !call->to)
+        return true;
+    if (!origin)
+        return call_is(call, "initialize") && settings->sharing == SHARING_SINGLE;
+    if (origin == call || (origin->from == call->from && origin->is_ambiguous && !ledger_shares()))
+        return true;
+    return !call->to && call_is(origin, call->line->method) &&
+           (call_is(call, "initialize") || settings->is_lazy || settings->dials) &&
+           clients_are_alike(origin->from, call->from);
+}
+
+static void response_on_write(struct party *to, const struct line *line)
+{
+    struct call *call = call_opened_by(to, line->id);
+    const char *reason = string_of(json_object_get(line_get(line, "data"), "reason"));
+
+    if (!line->id)
+        return;
+    REQUIRE(call, "%s gets a response to no open request", to->name);
+    if (line->re != UNMARKED)
+        RULE(response_fits(call, call_marked(line->re)), "%s gets the response to another request",
+             to->name);
+    else if (reason[0])
+        RULE(failure_is_just(call, reason), "%s gets %s without a cause", to->name, reason);
+    if (stream_id(line))
+        RULE(json_equal(stream_id(line), line->id), "%s gets another's subscription id", to->name);
+    call_end(call, line->re != UNMARKED || !line->is_error);
+    call->is_task = line_get(line, "task") != NULL;
+    if (to->is_server)
+        roots_check_told(to, call, line);
+    else
+        session_on_answer(call, line);
+}
+
+static void cancel_on_write(struct party *to, const struct line *line)
+{
+    const json_t *id = line_get(line, "requestId");
+    struct call *stream = to->is_server ? NULL : call_opened_by(to, id);
+    struct call *call = call_owed_by(to, id);
+
+    if (stream_id(line) && !to->is_server) {
+        RULE(json_equal(stream_id(line), id), "%s gets another's subscription id", to->name);
+        if (stream && stream->to && call_is_stream(stream)) {
+            call_end(stream, true);
+            stream->is_owed = false;
+        }
+        return;
+    }
+    if (!call) {
+        RULE(false, "%s gets a cancellation that names nothing", to->name);
+        return;
+    }
+    call->is_owed = false;
+    if (!call->from && call->state == CALL_OPEN)
+        call_end(call, false);
+    RULE(!call_is(call, "initialize") && !call_is(call, "server/discover"),
+         "%s gets a cancellation of its handshake", to->name);
+    call->is_withdrawn = !call_is_stream(call);
+    call->is_hastily_cancelled = to->is_server && ledger_shares() && !call_is_stream(call) &&
+                                 clock_now() < call->sent_at + CANCEL_DELAY_MS;
+}
+
+/* Progress, and what comes on a listen stream. */
+static void note_on_write(const struct party *to, const struct line *line)
+{
+    struct call *call = stream_id(line) ? call_opened_by(to, stream_id(line)) : NULL;
+    struct call *origin = call_marked(line->re);
+
+    if (origin && origin->is_ambiguous && origin->from == to && !ledger_shares()) {
+        origin->notes_due = 0;
+        return;
+    }
+    if (stream_id(line)) {
+        RULE(call_is_stream(call) && (call == origin || line->re == UNMARKED),
+             "%s gets a notification of a stream that it has not open", to->name);
+    } else {
+        call = origin;
+        RULE(call && call->from == to && (call->state == CALL_OPEN || call->is_task),
+             "%s gets progress of a request that it has not open", to->name);
+        RULE(json_equal(line_get(line, "progressToken"), line_meta(call->line, "progressToken")),
+             "%s gets progress with another's token", to->name);
+    }
+    if (!call)
+        return;
+    if (line_is(line, "notifications/subscriptions/acknowledged")) {
+        RULE(!call->is_acknowledged, "%s gets a second acknowledgement", to->name);
+        call->is_acknowledged = true;
+    } else if (line->re != UNMARKED && call->notes_due) {
+        call->notes_due--;
+    }
+}
+
+void model_on_write(struct party *to, const struct line *line)
+{
+    if (ledger.trust == TRUST_NONE)
+        return;
+    REQUIRE(line->json, "%s gets a line that is not JSON", to->name);
+    if (line->is_request)
+        request_on_write(to, line);
+    else if (line->is_response)
+        response_on_write(to, line);
+    else if (line_is(line, "notifications/cancelled"))
+        cancel_on_write(to, line);
+    else if (line_is(line, "notifications/progress") || stream_id(line))
+        note_on_write(to, line);
+    else if (!to->is_server)
+        session_on_notification(to, line);
+    if (to->is_server)
+        session_on_server_write(to, line);
+}
