@@ -152,7 +152,7 @@ static void fields_find(struct model *model, json_t *object, enum field parent)
 
             if (place->parent != parent || strcmp(place->key, key) != 0)
                 continue;
-            model->has_repeated_field |= model->values[field] && field < FIELD_CLIENT_INFO;
+            model->has_repeated_field |= field < FIELD_CLIENT_INFO && model->values[field];
             model->values[field] = value;
             fields_find(model, value, field == FIELD_RESULT ? PLACE_BODY : field);
         }

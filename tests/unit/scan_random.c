@@ -144,6 +144,16 @@ static bool field_has_fields(enum field field)
     return false;
 }
 
+static uint32_t fields_choose(void)
+{
+    uint32_t fields = 0;
+
+    for (enum field field = 0; field < FIELD_COUNT; field++)
+        if (one_in(field == FIELD_META ? 2 : 4))
+            fields |= FIELD_BIT(field);
+    return fields;
+}
+
 static void field_put(enum field field)
 {
     enum method method = random_below(METHOD_COUNT);
@@ -157,7 +167,7 @@ static void field_put(enum field field)
     else if (field == FIELD_ID || field == FIELD_META_TOKEN)
         id_put();
     else if (field_has_fields(field))
-        object_put(field, (uint32_t)(mrand48() & mrand48()) | (one_in(2) << FIELD_META));
+        object_put(field, fields_choose());
     else
         value_put(one_in(3) ? 2 : 0);
 }
@@ -297,8 +307,8 @@ static void brackets_put(void)
         if (one_in(filling))
             put(RANDOM_OF(fillers));
     }
-    size_t at = start + random_below(made_len - start);
-    if (one_in(2))
+    size_t at = start + random_below(2 * (made_len - start) + 1);
+    if (at < made_len)
         made[at] = RANDOM_OF(brackets);
 }
 
