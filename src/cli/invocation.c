@@ -138,8 +138,9 @@ bool invocation_parse(struct invocation *invocation, int argc, char **argv, stru
     }
     if (invocation->options.help || invocation->options.version)
         return true;
+    /* With a name, an option may go with one in the entry, which is checked when that is read. */
     return operands_take(invocation, operands, count, error) && target_check(invocation, error) &&
-           options_check(&invocation->options, error);
+           (invocation->name || options_check(&invocation->options, error));
 }
 
 void invocation_clear(struct invocation *invocation)

@@ -226,6 +226,8 @@ bool options_check(const struct options *options, struct error *error)
 {
     if (options->shared && options->single)
         return FAIL(error, "--shared and --single exclude each other; choose one");
+    if (options->era && !options->shared && !options->single)
+        return FAIL(error, "--era needs --single or --shared");
     if (options->single && options->spare)
         return FAIL(error, "--single runs exactly one server, so it cannot have --spare");
     return true;

@@ -127,8 +127,6 @@ static bool plan_check(const struct plan *plan, const struct invocation *invocat
     }
     if (options->path && !options->is_path_relative && !socket_path_fits(options->path, error))
         return false;
-    if (options->era && !options->shared && !options->single)
-        return FAIL(error, "--era needs --single or --shared");
     return options_check(options, error);
 }
 

@@ -31,17 +31,20 @@ static int stage_try(int directory)
 {
     struct stat opened;
     struct stat named;
+    bool is_new = mkdirat(directory, STAGE, 0700) == 0;
 
-    if (mkdirat(directory, STAGE, 0700) < 0 && errno != EEXIST)
+    if (!is_new && errno != EEXIST)
         return -1;
     int stage = openat(directory, STAGE, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (stage >= 0 && flock(stage, LOCK_EX | LOCK_NB) == 0 && fstat(stage, &opened) == 0 &&
         fstatat(directory, STAGE, &named, AT_SYMLINK_NOFOLLOW) == 0 &&
         opened.st_ino == named.st_ino && opened.st_uid == geteuid() && !(opened.st_mode & 077))
         return stage;
-    if (errno != EMFILE && errno != ENFILE)
-        errno = EWOULDBLOCK;
+    int cause = stage < 0 && errno != ENOENT && errno != EACCES ? errno : EWOULDBLOCK;
+    if (is_new && cause != EWOULDBLOCK)
+        unlinkat(directory, STAGE, AT_REMOVEDIR);
     fd_close(&stage);
+    errno = cause;
     return -1;
 }
 

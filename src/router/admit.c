@@ -52,11 +52,22 @@ static bool notification_needs_server(const struct client *client)
            !client->is_greeted;
 }
 
+/* Whether its next server has to be greeted depends on the answer that its last one still owes. */
+static bool client_awaits_greeting(const struct client *client)
+{
+    for (const struct request *request = client->peer.sent; request; request = request->sent_next)
+        if (request->method == METHOD_INITIALIZE && request->to)
+            return true;
+    return false;
+}
+
 static enum step place_step(struct client *client, struct request *request,
                             const struct message *message)
 {
     struct refusal refusal;
 
+    if (client_awaits_greeting(client))
+        return STEP_WAIT;
     if (place_join(client))
         return STEP_ON;
     if (!request && !notification_needs_server(client))
@@ -73,7 +84,8 @@ static enum step ready_step(struct client *client, struct request *request)
 {
     if (request && move_tell_lost_state(client, request))
         return STEP_DONE;
-    if (!move_complete(client))
+    /* Streams that have just been restored are in flight again. */
+    if (!move_complete(client) || (request && !client_has_room(client)))
         return STEP_WAIT;
     if (!peer_is_swamped(&client->server->peer))
         return STEP_ON;

@@ -143,6 +143,8 @@ static struct claim *claim_make(struct server *server, struct client *client, st
         claim->server = server;
         table_add(&claim->slot, server, name.space, text_copy(claim->id, name.id));
         DL_APPEND2(server->claims, claim, server_prev, server_next);
+        if (server->peer.queue)
+            peer_wake(&server->peer);
     }
     claim_give(claim, client);
     early_deliver(claim);

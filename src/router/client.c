@@ -98,11 +98,16 @@ void client_dismiss(struct client *client)
 
 bool client_fail_queue(struct client *client, const char *reason, const char *text)
 {
+    struct request *request;
+    struct request *next;
     bool any = false;
 
-    while (client->peer.queue) {
-        any |= request_is_awaited(client->peer.queue);
-        request_fail(client->peer.queue, reason, text);
+    /* Its notifications stay: one may say that its roots have changed. */
+    DL_FOREACH_SAFE (client->peer.queue, request, next) {
+        if (request->is_notification)
+            continue;
+        any = true;
+        request_fail(request, reason, text);
     }
     return any;
 }

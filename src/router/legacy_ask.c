@@ -64,12 +64,18 @@ static int callers_count(const struct server *server, uint64_t serial, struct cl
     return *caller != NULL;
 }
 
-/* Returns false if several candidates are left. */
+/* Returns false if several candidates are left, or if it is about a task that nobody has yet. */
 static bool ask_eliminate(struct request *ask, const struct message *message)
 {
     struct client *caller;
-    int callers = callers_count(server_of(ask->from), ask->serial, &caller);
 
+    if (claims_find_owner(server_of(ask->from), message, &caller)) {
+        ask_send(ask, caller, message);
+        return true;
+    }
+    if (message_has(message, FIELD_RELATED_TASK_ID))
+        return false;
+    int callers = callers_count(server_of(ask->from), ask->serial, &caller);
     if (callers + ask->has_nobody > 1)
         return false;
     if (caller)
@@ -83,7 +89,6 @@ static bool ask_eliminate(struct request *ask, const struct message *message)
 static bool ask_dispose(struct server *server, struct request *ask, const struct message *message)
 {
     bool shares = router_shares(server->peer.router);
-    struct client *owner;
 
     if (shares && ask->method == METHOD_PING)
         request_settle(ask, compose_result(json_object(), server->group->era == ERA_MODERN));
@@ -94,8 +99,6 @@ static bool ask_dispose(struct server *server, struct request *ask, const struct
         return roots_on_ask(server, ask);
     else if (!server->has_had_several)
         ask_send(ask, server->sole, message);
-    else if (claims_find_owner(server, message, &owner))
-        ask_send(ask, owner, message);
     else
         return ask_eliminate(ask, message);
     return true;

@@ -108,7 +108,7 @@ static void handshake_refused(struct server *server, const struct message *respo
 
         log_warning("server %ld refused the handshake with error %d", server->peer.label,
                     error_code(error));
-        if (server->is_for_move)
+        if (server->is_for_move || server->clients)
             place_note_crash(server->peer.router, clock_now(), text);
         handshake_fail_waiters(server, response, REASON_UNAVAILABLE, text);
         server_retire(server, 0);
@@ -131,7 +131,7 @@ static void handshake_on_reply(struct peer *from, struct peer *to, enum method m
     }
     server->greeting = greeting_make(to->router, response);
     peer_tell(to, compose_notification(method_name(METHOD_INITIALIZED), NULL));
-    if (catalog_wants(to->router, METHOD_INITIALIZE))
+    if (server->group->initialize)
         catalog_record(server, server->group->initialize, server->greeting);
     roots_await(server);
     server_become_ready(server);
