@@ -135,6 +135,14 @@ TEST(a_run_of_backslashes_escapes_a_quote_if_it_is_odd)
     }
 }
 
+TEST_LOOP(nothing_is_carried_across_plain_blocks, 5)
+{
+    const char *plain = repeat("n", (size_t)SCAN_BLOCK << _i);
+
+    assert_value_scans("\"", "\\", format("%s\"", plain), FAULT_NONE);
+    assert_value_scans("\"", "\xc3", format("%s\xa9\"", plain), FAULT_UTF8);
+}
+
 static enum fault fault_in_string(unsigned byte)
 {
     if (byte == '"')
