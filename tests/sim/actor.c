@@ -73,12 +73,13 @@ struct wish *actor_request(struct actor *actor, const char *method, const char *
 
     snprintf(wish->id.text, sizeof wish->id.text, "%s%0*u%s", quote,
              actor->temper.ids == IDS_LONG ? 48 : 1, actor->next_id++, quote);
+    wish->mark = ++last_mark;
     wish->method = method;
     wish->is_open = true;
     LL_PREPEND(actor->wishes, wish);
     actor_say(actor,
               "'id':%s,'method':'%s','params':{'mark':%d%s,'_meta':{'progressToken':%s%s%s}%*s}",
-              wish->id.text, method, ++last_mark, params, wish->id.text, is_modern ? ENVELOPE : "",
+              wish->id.text, method, wish->mark, params, wish->id.text, is_modern ? ENVELOPE : "",
               meta, padding_take(actor), "");
     return wish;
 }
@@ -140,7 +141,7 @@ static void actor_on_request(struct actor *actor, const struct line *line)
     job->request = line;
     LL_PREPEND(actor->jobs, job);
     actor->has_gone_modern |= line->is_modern && !line_is(line, "server/discover");
-    if (!actor->temper.is_slow && !line_is_call(line) && !line_is(line, "sampling/createMessage"))
+    if (!actor->temper.is_slow && !line_is_call(line) && line->re == UNMARKED)
         job_do(actor, job);
 }
 

@@ -37,6 +37,7 @@ struct job {
 /* A request that an actor has written. */
 struct wish {
     struct id id;
+    int mark;
     const char *method;
     const struct job *cause;
     const struct line *response;

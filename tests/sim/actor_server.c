@@ -10,14 +10,15 @@
 
 struct wish *server_ask(struct actor *server, const struct job *cause)
 {
-    char params[32];
+    char params[64];
     char meta[96] = "";
 
-    snprintf(params, sizeof params, ",'re':%d", cause->request->mark);
+    snprintf(params, sizeof params, ",'re':%d,'elicitationId':'e%u'", cause->request->mark,
+             server->next_id);
     if (cause->is_task)
         snprintf(meta, sizeof meta, ",'" MCP_KEY("related-task") "':{'taskId':'t%d'}",
                  cause->request->mark);
-    struct wish *wish = actor_request(server, "sampling/createMessage", params, meta);
+    struct wish *wish = actor_request(server, "elicitation/create", params, meta);
     wish->cause = cause;
     return wish;
 }

@@ -83,11 +83,19 @@ static void client_use_task(struct actor *client)
         actor_request(client, "tools/call", ",'task':{}", "");
 }
 
-void deed_of_client(struct actor *client)
+/* A client that has waited long enough for the answer to its probe falls back. */
+static void client_stop_probing(struct actor *client)
+{
+    if (!choose_rarely(3))
+        return;
+    client->temper.era = TEMPER_LEGACY;
+    client_begin(client);
+}
+
+void deed_of_client(struct actor *client, unsigned deed)
 {
     static const char *const routine[] = {"tools/list", "tools/list", "ping", "tasks/list",
                                           "resources/read"};
-    unsigned deed = choose(16);
 
     client_begin(client);
     if (deed < 3)
@@ -95,14 +103,14 @@ void deed_of_client(struct actor *client)
     else if (deed < 5)
         wish_cancel(client);
     else if (client->temper.era == TEMPER_PROBING)
-        return;
+        client_stop_probing(client);
     else if (deed < 10)
         actor_request(client, "tools/call", "", "");
     else if (deed < 12)
         client_subscribe(client);
     else if (deed == 12)
         actor_request(client, CHOOSE(routine), "", "");
-    else if (deed == 13)
+    else if (deed == DEED_CHANGE_ROOTS)
         client_change_roots(client, 1 + choose(3));
     else if (deed == 14)
         client_set_level(client);
@@ -166,18 +174,28 @@ static void server_work(struct actor *server, struct job *job)
         job_do(server, job);
 }
 
-void deed_of_server(struct actor *server)
+static void server_complete_elicitation(const struct actor *server)
+{
+    const struct wish *wish = server->wishes;
+
+    if (wish && wish->cause)
+        actor_notify(server, "elicitation/complete", "{'elicitationId':'e%s','re':%d}",
+                     wish->id.text, wish->mark);
+}
+
+void deed_of_server(struct actor *server, unsigned deed)
 {
     struct job *job = job_choose(server);
-    unsigned deed = choose(16);
 
-    if (deed == 15 && server->may_ask_for_roots && world.command.asks_for_roots)
+    if (deed == DEED_ASK_FOR_ROOTS && server->may_ask_for_roots && world.command.asks_for_roots)
         actor_request(server, "roots/list", "", "");
-    else if (deed == 14)
+    else if (deed == 14 && choose(2))
         actor_notify(server, "tools/list_changed", "{}");
-    else if (deed == 13 && choose(2))
+    else if (deed == 14)
+        server_complete_elicitation(server);
+    else if (deed == 13)
         wish_cancel(server);
-    else if (deed == 13 && server->is_greeted)
+    else if (deed == 12 && server->is_greeted && choose(2))
         actor_request(server, "ping", "", "");
     else if (deed >= 11 || !job)
         actor_notify(server, "resources/updated", "{'uri':'r:%u'}", choose(3));

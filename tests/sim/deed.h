@@ -3,9 +3,15 @@
 
 #include "actor.h"
 
-/* What the protocol provides for. */
-void deed_of_client(struct actor *client);
-void deed_of_server(struct actor *server);
+enum {
+    DEED_CHANGE_ROOTS = 13,
+    DEED_ASK_FOR_ROOTS = 15,
+    DEED_COUNT = 16,
+};
+
+/* What the protocol provides for. `deed` is below DEED_COUNT. */
+void deed_of_client(struct actor *client, unsigned deed);
+void deed_of_server(struct actor *server, unsigned deed);
 
 /* Stalling, hanging, leaving, dying, and lines that are too long or no messages. */
 void deed_faulty(struct actor *actor);

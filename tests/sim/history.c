@@ -21,7 +21,8 @@ enum {
 static struct climate {
     unsigned faults; /* in 32 steps */
     bool is_strange, is_raw, is_varied;
-    struct temper temper; /* that of most clients */
+    unsigned habits[2][3]; /* the favourite deeds of clients, and of servers */
+    struct temper temper;  /* that of most clients */
 } climate;
 
 static struct settings settings_choose(void)
@@ -77,6 +78,18 @@ static void history_open(void)
     climate.is_strange = choose_rarely(6);
     climate.is_varied = choose(2);
     climate.temper = temper_choose();
+    for (size_t i = 0; i < COUNT(climate.habits[0]); i++) {
+        climate.habits[false][i] = choose(DEED_COUNT);
+        climate.habits[true][i] = choose(DEED_COUNT);
+    }
+    /* Roots have the most states, and need several things at once to matter. */
+    if (settings.sharing == SHARING_SHARED && choose_rarely(3)) {
+        command.speaks = SPEAKS_LEGACY;
+        command.asks_for_roots = true;
+        climate.temper = (struct temper){.roots = 1};
+        climate.habits[false][0] = DEED_CHANGE_ROOTS;
+        climate.habits[true][0] = DEED_ASK_FOR_ROOTS;
+    }
     transcript_add("sharing %d, dials %d, lazy %d, modern only %d, spares %zu, in flight %zu, "
                    "line limit %zu, drain %" PRId64 ", start timeout %" PRId64
                    ", request timeout %" PRId64 ", idle stop %" PRId64,
@@ -114,7 +127,7 @@ static struct actor *actor_choose(bool is_server)
 static void world_disturb(void)
 {
     struct command *command = &world.command;
-    unsigned event = choose(8);
+    unsigned event = choose(10);
 
     if (event < 3 && !world.settings.dials) {
         world_restart();
@@ -125,8 +138,11 @@ static void world_disturb(void)
         command->crashes = !command->crashes;
     } else if (event == 6) {
         command->is_slow = !command->is_slow;
-    } else {
+    } else if (event == 7) {
         store_damage();
+    } else {
+        transcript_add("the loop is held up");
+        clock_set(clock_now() + (choose(2) ? 150 : 6000));
     }
 }
 
@@ -143,7 +159,8 @@ static void actor_step(bool is_server)
     else if (31 - choose(32) < climate.faults)
         deed_faulty(actor);
     else
-        (is_server ? deed_of_server : deed_of_client)(actor);
+        (is_server ? deed_of_server : deed_of_client)(
+            actor, choose(2) ? choose(DEED_COUNT) : CHOOSE(climate.habits[is_server]));
 }
 
 /* Events come alone, or pile up as they do when the loop is busy. */
@@ -245,8 +262,9 @@ void history_from_seed(uint64_t seed, const struct omissions *omissions)
     history_close();
 }
 
-void history_from_bytes(const uint8_t *data, size_t size)
+void history_from_bytes(const uint8_t *data, size_t size, bool is_shown)
 {
+    transcript_is_on = is_shown;
     choices_from_bytes(data, size);
     history_open();
     climate.is_raw = choose_rarely(3);

@@ -16,4 +16,4 @@ struct omissions {
 
 void history_from_seed(uint64_t seed, const struct omissions *omissions);
 /* Such a history has lines of arbitrary bytes too. */
-void history_from_bytes(const uint8_t *data, size_t size);
+void history_from_bytes(const uint8_t *data, size_t size, bool is_shown);

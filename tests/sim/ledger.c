@@ -167,12 +167,13 @@ static void call_check_step(const struct call *call)
          "mark %d of %s outlives --request-timeout", call->line->mark, id);
 }
 
-static bool call_names_task(const struct call *call)
+static bool call_leaves_claim(const struct call *call)
 {
     const struct party *server = call->to && call->to->is_server ? call->to : call->from;
 
     return call->to && server && !server->is_closed &&
            (call->is_task || line_get(call->line, "taskId") ||
+            line_get(call->line, "elicitationId") ||
             line_meta(call->line, MCP_KEY("related-task")));
 }
 
@@ -189,7 +190,7 @@ void model_check_step(size_t table_size)
             call_check_step(call);
         RULE(!is_live || !call->is_hastily_cancelled, "mark %d is cancelled right behind itself",
              call->line->mark);
-        if (call->state == CALL_OPEN || (is_live && call->is_owed) || call_names_task(call))
+        if (call->state == CALL_OPEN || (is_live && call->is_owed) || call_leaves_claim(call))
             table_bound += 4;
     }
     LIST_EACH (party, party, ledger.parties) {

@@ -10,7 +10,7 @@ enum {
 
 struct party {
     const char *name;
-    bool is_server, is_closed;
+    bool is_server, is_closed, has_reused_id;
     uid_t uid;
     int64_t ended_at; /* NEVER while it still writes */
     size_t open_count;

@@ -188,7 +188,9 @@ void session_on_notification(struct party *client, const struct line *line)
         RULE(client->is_greeted || !client->last_run || !client->last_run->line->is_modern,
              "%s gets list_changed outside a stream", client->name);
     }
-    if (cause && (call_may_be_running(cause) || line_get(line, "taskId")))
+    if (cause && line_get(line, "elicitationId"))
+        RULE(!cause->to || cause->to == client, "%s hears of another's elicitation", client->name);
+    else if (cause && (call_may_be_running(cause) || line_get(line, "taskId")))
         RULE(cause->from == client, "%s gets a notification for %s", client->name,
              cause->from->name);
 }

@@ -2,7 +2,7 @@
 #include "scene.h"
 
 #define CALL "resources/read"
-#define ASK "sampling/createMessage"
+#define ASK "elicitation/create"
 #define CANCELLED "notifications/cancelled"
 
 static struct actor *first, *second, *server;

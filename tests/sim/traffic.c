@@ -18,7 +18,8 @@ static struct call *request_on_read(struct party *from, const struct line *line,
     const struct call *cause = call_marked(line->re);
 
     LIST_EACH (call, old, ledger.calls)
-        old->is_ambiguous |= old->from == from && json_equal(old->line->id, line->id);
+        if (old->from == from && json_equal(old->line->id, line->id))
+            old->is_ambiguous = from->has_reused_id = true;
     struct call *call = call_add(from, line);
     call->is_void = is_repeated || is_too_long;
     call->may_stray =
@@ -81,6 +82,15 @@ static void id_check(const struct party *to, const struct line *line)
     RULE(!other, "%s gets an id that a late message could name", to->name);
 }
 
+/* With a server of its own, they do only where they could be confused. */
+static bool ids_may_change(const struct party *sender)
+{
+    const struct settings *settings = ledger.settings;
+
+    return ledger_shares() || settings->dials || settings->idle_stop || settings->is_lazy ||
+           ledger.first_restart_at != NEVER || sender->has_reused_id;
+}
+
 static void run_check(struct party *to, const struct call *call, const struct line *line)
 {
     bool is_restored = call_is_stream(call) && call->to && (!call->is_owed || call->to->is_closed);
@@ -89,8 +99,7 @@ static void run_check(struct party *to, const struct call *call, const struct li
     RULE(call->state == CALL_OPEN && !call->is_void, "mark %d is not to be passed on", line->mark);
     RULE(!call->to || is_restored, "mark %d runs twice", line->mark);
     RULE(call->from->is_server != to->is_server, "mark %d goes the wrong way", line->mark);
-    RULE(ledger_shares() || ledger.settings->dials || ledger.settings->idle_stop ||
-             ledger.first_restart_at != NEVER || json_equal(line->json, call->line->json),
+    RULE(ids_may_change(call->from) || json_equal(line->json, call->line->json),
          "mark %d is changed on the way", line->mark);
     if (!to->is_server) {
         RULE(!cause || cause->from == to || call->may_stray, "%s is asked for the sake of %s",
@@ -116,6 +125,8 @@ static void request_on_write(struct party *to, const struct line *line)
         run_check(to, call, line);
     else
         call = call_add(NULL, line);
+    if (line_is(line, "roots/list"))
+        to->seat = NULL;
     call->to = to;
     call->sent = line;
     call->sent_at = clock_now();
@@ -140,6 +151,20 @@ static bool start_is_overdue(void)
     return false;
 }
 
+/* Whether only one client, which can answer, has ever given a server cause for this request. */
+static bool cause_is_plain(const struct call *ask)
+{
+    const struct call *cause = call_marked(ask->line->re);
+
+    if (!cause || cause->state != CALL_OPEN || cause->from->ended_at != NEVER || ask->to)
+        return false;
+    LIST_EACH (call, call, ledger.calls)
+        if (call->to == ask->from && call->from &&
+            (call->from != cause->from || call->state == CALL_ABANDONED))
+            return false;
+    return true;
+}
+
 /* The router fails a request only for a cause. */
 static bool failure_is_just(const struct call *call, const char *reason)
 {
@@ -153,7 +178,7 @@ static bool failure_is_just(const struct call *call, const char *reason)
     if (strcmp(reason, "server_unavailable") == 0)
         return !call->to && (ledger.has_had_trouble || start_is_overdue());
     if (strcmp(reason, "no_client") == 0)
-        return call->from->is_server;
+        return call->from->is_server && !cause_is_plain(call);
     return call->is_void || call->to || (call_is(call, "initialize") && ledger.has_had_trouble);
 }
 
