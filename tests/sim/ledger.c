@@ -8,6 +8,7 @@
 enum {
     ABANDONED_MS = 5000,
     QUEUE_MAX = 64,
+    ENTRIES_PER_CALL = 5,        /* two ids, a token, a task and an elicitation */
     OWN_LINES_BYTES = 16 * 1024, /* room for what the router adds to a full link by itself */
 };
 
@@ -122,9 +123,14 @@ void model_on_close(struct party *party)
     LIST_EACH (call, call, ledger.calls)
         if (call->from == party && call->state == CALL_OPEN)
             call_end(call, false);
-    LIST_EACH (party, client, ledger.parties)
-        if (client->seat == party || client == party)
-            client->seat = NULL;
+    party->seat = NULL;
+    LIST_EACH (party, client, ledger.parties) {
+        if (client->seat != party)
+            continue;
+        RULE(party->has_died || ledger.settings->idle_stop || ledger.is_stopping,
+             "%s is stopped under %s without a cause", party->name, client->name);
+        client->seat = NULL;
+    }
 }
 
 void model_on_exit(void)
@@ -191,7 +197,7 @@ void model_check_step(size_t table_size)
         RULE(!is_live || !call->is_hastily_cancelled, "mark %d is cancelled right behind itself",
              call->line->mark);
         if (call->state == CALL_OPEN || (is_live && call->is_owed) || call_leaves_claim(call))
-            table_bound += 4;
+            table_bound += ENTRIES_PER_CALL;
     }
     LIST_EACH (party, party, ledger.parties) {
         if (party->is_closed || party->is_server)

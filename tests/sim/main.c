@@ -42,9 +42,10 @@ static int tests_run(int batches)
     Suite *suite = suite_create("sim");
     TCase *timed = tcase_create("timed");
     TCase *histories = tcase_create("histories");
+    size_t size = (size_t)(batches + 1) * sizeof *running;
 
-    running = mmap(NULL, (size_t)(batches + 1) * sizeof *running, PROT_READ | PROT_WRITE,
-                   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    /* cppcheck-suppress invalidFunctionArg ; an anonymous mapping has no descriptor */
+    running = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     REQUIRE(running != MAP_FAILED, "out of memory");
     tcase_add_loop_test(histories, histories_keep_the_rules, 0, batches);
     tcase_set_timeout(histories, BATCH_SECONDS);

@@ -46,6 +46,7 @@ void session_on_read(struct party *from, const struct line *line, const struct c
         server_on_read(from, line);
     } else if (line_is(line, "initialize")) {
         from->initialize = line;
+        from->seat = NULL;
     } else if (line_is(line, "resources/subscribe")) {
         from->last_topic[topic] = call;
         from->topics_asked |= 1U << topic;
@@ -143,7 +144,7 @@ void session_on_run(struct party *server, const struct call *call)
         client->is_served |= client->is_greeted || call->line->is_modern;
     }
     client->last_run = call;
-    client->seat = client->ended_at == NEVER ? server : NULL;
+    client->seat = client->ended_at == NEVER && !call_is(call, "server/discover") ? server : NULL;
 }
 
 void session_on_answer(const struct call *call, const struct line *response)
@@ -151,6 +152,8 @@ void session_on_answer(const struct call *call, const struct line *response)
     struct party *client = call->from;
     unsigned topic = topic_of(call->line);
 
+    if (call_is(call, "initialize"))
+        client->seat = NULL;
     if (response->re == UNMARKED && (response->is_error || line_get(response, "isError"))) {
         if (response->is_error && !line_get(response, "data"))
             return;
