@@ -81,7 +81,11 @@ static int64_t clock_read(clockid_t clock)
 
 int64_t clock_now(void)
 {
+#ifdef CLOCK_MONOTONIC_COARSE
+    return clock_read(CLOCK_MONOTONIC_COARSE); /* the one that libevent's timers go by */
+#else
     return clock_read(CLOCK_MONOTONIC);
+#endif
 }
 
 int64_t clock_wall(void)

@@ -20,7 +20,7 @@ void loop_assign(struct event *event, int fd, short what, event_callback_fn call
 /* Calls a function from the loop whenever the signal arrives. */
 void loop_signal(int number, event_callback_fn call, void *context);
 
-int64_t clock_now(void);  /* monotonic */
+int64_t clock_now(void);  /* monotonic, in steps of up to 10 ms */
 int64_t clock_wall(void); /* since 1970 */
 
 /* Set `call` and `context`, and leave the rest zero. Stop a timer before freeing it. */

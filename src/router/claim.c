@@ -53,7 +53,7 @@ static struct name message_name(const struct message *message, bool is_from_serv
 
 static struct claim *claim_find(const struct server *server, struct name name)
 {
-    struct slot *slot = name.id.len ? table_find(server, name.space, name.id) : NULL;
+    struct slot *slot = name.id.len ? table_find(&server->peer.table, name.space, name.id) : NULL;
 
     return slot ? CONTAINER(slot, struct claim, slot) : NULL;
 }
@@ -141,7 +141,7 @@ static struct claim *claim_make(struct server *server, struct client *client, st
     if (!claim) {
         claim = mem_zeroed(sizeof *claim + name.id.len);
         claim->server = server;
-        table_add(&claim->slot, server, name.space, text_copy(claim->id, name.id));
+        table_add(&server->peer.table, &claim->slot, name.space, text_copy(claim->id, name.id));
         DL_APPEND2(server->claims, claim, server_prev, server_next);
         if (server->peer.queue)
             peer_wake(&server->peer);

@@ -5,6 +5,7 @@
 
 #include "os/log.h"
 #include "router/admit.h"
+#include "router/cancel.h"
 #include "router/claim.h"
 #include "router/legacy_roots.h"
 #include "router/legacy_topic.h"
@@ -46,7 +47,7 @@ static void client_release(struct client *client)
 
     roots_forget(client);
     while (peer->sent)
-        request_abandon(peer->sent, NULL, "client disconnected");
+        cancel_request(peer->sent, NULL, "client disconnected");
     while (peer->owed)
         request_fail(peer->owed, REASON_NO_CLIENT, NO_MORE_ANSWERS);
     client_join(client, NULL);
@@ -86,7 +87,7 @@ void client_close(struct client *client, int64_t patience)
 static void client_abort_requests(struct client *client, const char *reason, const char *text)
 {
     while (client->peer.sent)
-        request_abort(client->peer.sent, reason, text);
+        cancel_and_fail(client->peer.sent, reason, text);
 }
 
 void client_dismiss(struct client *client)
@@ -174,7 +175,7 @@ static void client_turn(void *context)
 
 static void request_time_out(void *context)
 {
-    request_abort(context, REASON_TIMEOUT, "No response came within --request-timeout.");
+    cancel_and_fail(context, REASON_TIMEOUT, "No response came within --request-timeout.");
 }
 
 /* Requests and ordinary notifications keep their order: each goes on at once, or joins the queue.

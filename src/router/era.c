@@ -103,7 +103,7 @@ enum step era_guard_server(struct server *server, struct request *request,
         server->is_pinned = request != NULL;
         server->is_probed = false;
         server->deadline = NEVER;
-    } else if (!server->was_used && probe_is_sound(message)) {
+    } else if (!server->was_used && !server->has_answered && probe_is_sound(message)) {
         server->is_probed = true;
         server->deadline = clock_now() + server->peer.router->settings.start_timeout;
         peer_wake(&server->peer);

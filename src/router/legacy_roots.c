@@ -5,6 +5,7 @@
 #include <utlist.h>
 
 #include "os/log.h"
+#include "router/cancel.h"
 #include "router/move.h"
 
 enum {
@@ -51,7 +52,7 @@ void roots_assign(struct server *server, const struct client *client)
 void roots_forget(struct client *client)
 {
     if (client->roots.question)
-        request_abandon(client->roots.question, NULL, "no longer needed");
+        cancel_request(client->roots.question, NULL, "no longer needed");
     free(client->roots.answer);
     client->roots = (struct client_roots){0};
 }

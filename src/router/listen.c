@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "router/cancel.h"
+
 unsigned list_change_bit(enum method method)
 {
     if (method < METHOD_TOOLS_CHANGED || method > METHOD_RESOURCES_CHANGED)
@@ -82,7 +84,7 @@ void listen_recall(const struct client *client)
 {
     for (struct request *request = client->peer.sent; request; request = request->sent_next)
         if (request_is_stream(request) && request->to)
-            request_recall(request);
+            cancel_for_move(request);
 }
 
 static bool stream_is_recalled(const struct request *request)
@@ -119,6 +121,6 @@ void listen_end_all(const struct client *client, const char *reason)
         stream_tell(request,
                     compose_result(json_pack("{s:o}", "_meta", compose_stream_meta()), true));
         stream_tell(request, compose_cancelled(reason, true));
-        request_abandon(request, NULL, reason);
+        cancel_request(request, NULL, reason);
     }
 }

@@ -51,7 +51,7 @@ void move_attach(struct client *client, struct server *server)
     client->server = server;
     client->wants_server = false;
     client->retry_at = NEVER;
-    if (server->peer.queue) {
+    if (server->peer.queue || server->holds_until == NEVER) {
         peer_wake(&client->peer);
         peer_wake(&server->peer);
     }

@@ -59,6 +59,7 @@ void peer_clear(struct peer *peer)
     peer_stop_waiting(peer);
     waiters_release(peer);
     timer_stop(&peer->turn);
+    table_clear(&peer->table);
 }
 
 void peer_wake(struct peer *peer)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "router/router.h"
+#include "router/table.h"
 
 struct peer {
     struct router *router;
@@ -17,6 +18,7 @@ struct peer {
     bool has_made_ids, ids_have_wrapped;
     int32_t last_id;
 
+    struct table table;
     struct request *sent;  /* all of its open requests, oldest first */
     struct request *queue; /* those that wait to be passed on, and notifications behind them */
     struct request *owed;  /* the requests that it has to answer, oldest first */

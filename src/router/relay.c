@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "os/log.h"
+#include "router/cancel.h"
 #include "router/claim.h"
 
 enum {
@@ -73,7 +74,7 @@ bool relay_cancel(struct peer *from, const struct message *message)
     if (!request)
         return false;
     from->router->counters.cancelled++;
-    request_abandon(request, message, NULL);
+    cancel_request(request, message, NULL);
     return true;
 }
 
@@ -152,7 +153,7 @@ void relay_reject(struct peer *from, const struct message *message)
     request = request_find(from, SPACE_TOKEN, message_field(message, FIELD_PROGRESS_TOKEN));
     if (message->method == METHOD_PROGRESS && request && request->from && !request->is_answered) {
         snprintf(text, sizeof text, "The %s's progress line %s.", peer_role(from), problem);
-        request_abort(request, reason, text);
+        cancel_and_fail(request, reason, text);
     }
     if (request_find(from, SPACE_SENT, id) ||
         (from->is_server && !message_has(message, FIELD_METHOD)))

@@ -5,18 +5,7 @@
 #include <utlist.h>
 
 #include "os/pool.h"
-#include "router/legacy_ask.h"
-
-/*
- * Python servers can crash on a cancellation that arrives just as its request finishes, which is
- * likely right behind the request, and while the server works through a backlog. So a shared
- * server gets one only after 50 ms in which it has answered nothing (and a little more, for the
- * timers' coarse clock), or when the request is old.
- */
-enum {
-    CANCEL_QUIET_MS = 50 + 11,
-    CANCEL_DELAY_MAX_MS = 2000,
-};
+#include "router/cancel.h"
 
 static struct pool requests = {.size = sizeof(struct request), .keep = 16};
 
@@ -58,11 +47,11 @@ struct request *request_open(struct peer *from, const struct message *message)
 {
     struct text id = message_field(message, FIELD_ID);
 
-    if (table_find(from, SPACE_SENT, id))
+    if (table_find(&from->table, SPACE_SENT, id))
         return NULL;
     struct request *request = request_new(from->router, from, message);
     kept_set(&request->id, id);
-    table_add(&request->by_sender, from, SPACE_SENT, request->id.text);
+    table_add(&from->table, &request->by_sender, SPACE_SENT, request->id.text);
     return request;
 }
 
@@ -107,7 +96,7 @@ static struct text wire_id_make(struct request *request, struct peer *to)
             *--digit = (char)('0' + rest % 10);
         id = (struct text){digit, (size_t)(end - digit)};
     } while ((to->ids_have_wrapped || !router_shares(to->router)) &&
-             (table_find(to, SPACE_OWED, id) || table_find(to, SPACE_TOKEN, id)));
+             (table_find(&to->table, SPACE_OWED, id) || table_find(&to->table, SPACE_TOKEN, id)));
     return id;
 }
 
@@ -115,8 +104,8 @@ static struct text wire_id_make(struct request *request, struct peer *to)
 static bool request_needs_new_id(const struct request *request, const struct peer *to)
 {
     return to->gets_own_ids || !request->id.text.len ||
-           (to->has_made_ids && table_find(to, SPACE_OWED, request->id.text)) ||
-           (request->token.text.len && table_find(to, SPACE_TOKEN, request->token.text));
+           (to->has_made_ids && table_find(&to->table, SPACE_OWED, request->id.text)) ||
+           (request->token.text.len && table_find(&to->table, SPACE_TOKEN, request->token.text));
 }
 
 void request_send(struct request *request, struct peer *to, const struct message *message)
@@ -131,9 +120,9 @@ void request_send(struct request *request, struct peer *to, const struct message
     request->to = to;
     request->is_rewritten = request_needs_new_id(request, to);
     struct text id = request->is_rewritten ? wire_id_make(request, to) : request->id.text;
-    table_add(&request->by_receiver, to, SPACE_OWED, id);
+    table_add(&to->table, &request->by_receiver, SPACE_OWED, id);
     if (has_token)
-        table_add(&request->by_token, to, SPACE_TOKEN,
+        table_add(&to->table, &request->by_token, SPACE_TOKEN,
                   request->is_rewritten ? id : request->token.text);
     DL_APPEND(to->owed, request);
     if (request->from)
@@ -151,7 +140,7 @@ void request_send(struct request *request, struct peer *to, const struct message
 
 static void issued_expire(void *context)
 {
-    request_abandon(context, NULL, "timeout");
+    cancel_request(context, NULL, "timeout");
 }
 
 struct request *request_issue(struct peer *for_peer, struct peer *to, struct message *message,
@@ -169,7 +158,7 @@ struct request *request_issue(struct peer *for_peer, struct peer *to, struct mes
 
 struct request *request_find(const struct peer *peer, enum space space, struct text value)
 {
-    struct slot *slot = value.len ? table_find(peer, space, value) : NULL;
+    struct slot *slot = value.len ? table_find(&peer->table, space, value) : NULL;
 
     if (!slot)
         return NULL;
@@ -190,7 +179,7 @@ static size_t edits_for_sender(const struct request *request, const struct messa
         message->method == METHOD_CANCELLED ? FIELD_REQUEST_ID : FIELD_ID, request->id.text};
     if (request->method == METHOD_LISTEN)
         edits[count++] = (struct edit){FIELD_META_SUBSCRIPTION, request->id.text};
-    for (size_t i = 0; request->by_token.key.owner && i < COUNT(tokens); i++)
+    for (size_t i = 0; request->by_token.table && i < COUNT(tokens); i++)
         if (message_has(message, tokens[i]) &&
             value_equal(message_field(message, tokens[i]), request->by_token.key.value))
             edits[count++] = (struct edit){tokens[i], request->token.text};
@@ -208,7 +197,7 @@ void request_tell(const struct request *request, const struct message *message)
               passes_unchanged ? 0 : edits_for_sender(request, message, edits));
 }
 
-static void request_leave_sender(struct request *request)
+void request_leave_sender(struct request *request)
 {
     struct peer *from = request->from;
 
@@ -224,7 +213,7 @@ static void request_leave_sender(struct request *request)
         peer_wake(from);
 }
 
-static void request_leave_receiver(struct request *request)
+void request_leave_receiver(struct request *request)
 {
     struct peer *to = request->to;
 
@@ -241,26 +230,10 @@ static void request_leave_receiver(struct request *request)
         peer_wake(to);
 }
 
-/* The handshake and the probe are never cancelled: some servers take that for the end. */
-static bool request_can_cancel(const struct request *request)
-{
-    return request->to && request->method != METHOD_INITIALIZE &&
-           request->method != METHOD_DISCOVER;
-}
-
-static void cancel_send(const struct request *request, const struct message *cancel)
-{
-    const struct edit edit = {FIELD_REQUEST_ID, request->by_receiver.key.value};
-
-    peer_send(request->to, request->from, cancel, &edit, request->is_rewritten || !cancel->owner);
-}
-
 void request_free(struct request *request)
 {
     if (!request)
         return;
-    if (request->line && request->line->method == METHOD_CANCELLED && request->to)
-        cancel_send(request, request->line);
     if (!request->is_answered) {
         request_leave_receiver(request);
         request_leave_sender(request);
@@ -273,12 +246,6 @@ void request_free(struct request *request)
     pool_give(&requests, request);
 }
 
-static void request_replace_line(struct request *request, struct message *line)
-{
-    free(request->line);
-    request->line = line;
-}
-
 void request_answer(struct request *request, const struct message *response)
 {
     reply_handler *on_reply = request->on_reply;
@@ -287,8 +254,6 @@ void request_answer(struct request *request, const struct message *response)
     enum method method = request->method;
 
     request_tell(request, response);
-    if (!from)
-        request_replace_line(request, NULL); /* a delayed cancellation is needless now */
     request_free(request);
     if (on_reply)
         on_reply(from, to, method, response);
@@ -300,8 +265,7 @@ void request_settle(struct request *request, struct message *response)
     free(response);
 }
 
-static struct message *failure_make(const struct request *request, const char *reason,
-                                    const char *text)
+struct message *request_failure(const struct request *request, const char *reason, const char *text)
 {
     if (request_is_awaited(request))
         request->from->router->counters.failed++;
@@ -310,70 +274,7 @@ static struct message *failure_make(const struct request *request, const char *r
 
 void request_fail(struct request *request, const char *reason, const char *text)
 {
-    request_settle(request, failure_make(request, reason, text));
-}
-
-static int64_t cancel_delay(const struct request *request)
-{
-    int64_t quiet_at = GREATER(request->sent_at, request->to->answered_at) + CANCEL_QUIET_MS;
-
-    return LESSER(quiet_at, request->sent_at + CANCEL_DELAY_MAX_MS) - clock_now();
-}
-
-static void cancel_when_due(void *context)
-{
-    struct request *request = context;
-    int64_t delay = cancel_delay(request);
-
-    if (delay > 0)
-        request_set_timer(request, delay, cancel_when_due);
-    else
-        request_free(request);
-}
-
-void request_abandon(struct request *request, const struct message *cancel, const char *why)
-{
-    if (!request_can_cancel(request)) {
-        request_free(request);
-        return;
-    }
-    struct peer *to = request->to;
-    bool is_shared_server = to->is_server && router_shares(to->router);
-    int64_t delay = is_shared_server ? cancel_delay(request) : 0;
-
-    if (is_shared_server)
-        asks_note_abandoned(to, request);
-    if (cancel && delay <= 0) {
-        cancel_send(request, cancel);
-        request_free(request);
-        return;
-    }
-    request_leave_sender(request);
-    request->on_reply = NULL;
-    request_replace_line(request, cancel ? message_copy(cancel) : compose_cancelled(why, false));
-    if (delay > 0)
-        request_set_timer(request, delay, cancel_when_due);
-    else
-        request_free(request);
-}
-
-void request_abort(struct request *request, const char *reason, const char *text)
-{
-    struct message *failure = failure_make(request, reason, text);
-
-    request_tell(request, failure);
-    free(failure);
-    request_abandon(request, NULL, reason);
-}
-
-void request_recall(struct request *request)
-{
-    struct message *cancel = compose_cancelled("moved to another server", false);
-
-    cancel_send(request, cancel);
-    free(cancel);
-    table_remove(&request->by_token);
-    request_leave_receiver(request);
+    request_settle(request, request_failure(request, reason, text));
 }
 
 void request_outlive(struct request *request)

@@ -1,7 +1,7 @@
 /*
  * An open request, from a client to a server or the other way. It is opened, perhaps held in its
- * sender's queue, sent, and ends in exactly one of request_answer(), request_abandon() and
- * request_free(). All replacing of ids and tokens happens here.
+ * sender's queue, sent, and then either answered or cancelled (cancel.h).
+ * All replacing of ids and tokens happens here.
  */
 #pragma once
 
@@ -66,15 +66,16 @@ void request_answer(struct request *request, const struct message *response);
 void request_settle(struct request *request, struct message *response);
 void request_fail(struct request *request, const char *reason, const char *text);
 
-/* The sender no longer wants it. The receiver gets `cancel`, or one with `why` if that is NULL. */
-void request_abandon(struct request *request, const struct message *cancel, const char *why);
-/* Fails it for the sender, and cancels it for the receiver. */
-void request_abort(struct request *request, const char *reason, const char *text);
-/* Cancels it for the receiver, and leaves it open so that it can be sent elsewhere. */
-void request_recall(struct request *request);
+/* The error that request_fail() sends, for free(). */
+struct message *request_failure(const struct request *request, const char *reason,
+                                const char *text);
+
+/* Each takes it out of one side's records. */
+void request_leave_sender(struct request *request);
+void request_leave_receiver(struct request *request);
 /* Its response has been told, but progress still reaches the sender until request_free(). */
 void request_outlive(struct request *request);
-/* Ends it, and sends a cancellation that was being delayed. Safe on NULL. */
+/* Ends it without a word to either side. Safe on NULL. */
 void request_free(struct request *request);
 
 void request_set_timer(struct request *request, int64_t delay, void (*call)(void *request));

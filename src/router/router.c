@@ -79,13 +79,25 @@ bool router_accept(struct router *router, struct stream stream, struct identity 
     return true;
 }
 
+static bool router_has_modern_client(const struct router *router)
+{
+    for (const struct group *group = router->groups; group; group = group->next)
+        if (group->era == ERA_MODERN && group->clients)
+            return true;
+    return false;
+}
+
 void router_restart(struct router *router, const struct settings *settings)
 {
     struct known *known = &router->known;
 
     router->settings = *settings;
     known->is_legacy_only = known->speaks_modern = false;
-    known->is_modern_only |= settings->is_modern_only;
+    /* The command may be another now, but the clients that are connected stay in their era. */
+    known->is_modern_only =
+        settings->is_modern_only || (known->is_modern_only && router_has_modern_client(router));
+    free(known->name);
+    known->name = NULL;
     router->backoff.crashes = 0;
     router->backoff.until = router->spares_at = 0;
     for (struct server *server = router->servers; server; server = server->next)

@@ -4,6 +4,7 @@
 #include <utlist.h>
 
 #include "os/log.h"
+#include "router/cancel.h"
 #include "router/claim.h"
 #include "router/deliver.h"
 #include "router/era.h"
@@ -67,9 +68,9 @@ void server_free(struct server *server)
 
     server_leave_group(server);
     while (peer->owed)
-        request_free(peer->owed);
+        cancel_flush(peer->owed);
     while (peer->sent)
-        request_abandon(peer->sent, NULL, "the server is gone");
+        cancel_request(peer->sent, NULL, "the server is gone");
     claims_forget_server(server);
     group_release(server->group);
     peer_clear(peer);
@@ -220,8 +221,8 @@ static void server_stop(struct server *server)
         move_detach(server->clients);
     DL_FOREACH_SAFE (server->peer.owed, request, next)
         if (request_is_awaited(request))
-            request_abort(request, REASON_TIMEOUT,
-                          "The server was restarted, and no response came within --drain.");
+            cancel_and_fail(request, REASON_TIMEOUT,
+                            "The server was restarted, and no response came within --drain.");
     server_free(server);
 }
 

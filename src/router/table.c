@@ -1,65 +1,88 @@
 #include "router/table.h"
 
-#include <stdint.h>
+#include <assert.h>
 
 #include "os/mem.h"
 
-/* uthash frees a table that becomes empty, and so would allocate for every lone request. */
-static struct slot anchor;
-static struct slot *table;
+/* Most peers have one request open at a time. */
+#undef HASH_INITIAL_NUM_BUCKETS
+#undef HASH_INITIAL_NUM_BUCKETS_LOG2
+#define HASH_INITIAL_NUM_BUCKETS 8U
+#define HASH_INITIAL_NUM_BUCKETS_LOG2 3U
 
 bool key_equal(const struct key *a, const struct key *b)
 {
-    return a->owner == b->owner && a->space == b->space && value_equal(a->value, b->value);
+    return a->space == b->space &&
+           (text_equal(a->value, b->value) || value_equal(a->value, b->value));
 }
 
+/* Whether a value is digits alone, and what they come to. */
+static bool digits_read(struct text value, unsigned *number)
+{
+    *number = 0;
+    for (size_t i = 0; i < value.len; i++) {
+        unsigned digit = (unsigned char)value.data[i] - (unsigned)'0';
+
+        if (digit > 9)
+            return false;
+        *number = *number * 10 + digit;
+    }
+    return true;
+}
+
+/* Ids that count up get buckets side by side, which neither collide nor miss the cache. */
 static unsigned key_hash(const struct key *key)
 {
     char scratch[VALUE_SCRATCH];
-    struct text value = value_canonical(key->value, scratch);
-    uint64_t owner = ((uintptr_t)key->owner + key->space) * UINT64_C(0x9e3779b97f4a7c15);
     unsigned hash;
 
-    HASH_FNV(value.data, value.len, hash);
-    return hash ^ (unsigned)(owner >> 32);
+    if (!digits_read(key->value, &hash)) {
+        struct text value = value_canonical(key->value, scratch);
+
+        if (!digits_read(value, &hash))
+            HASH_FNV(value.data, value.len, hash);
+    }
+    return hash + (hash >> 10) + (hash >> 20) + key->space * 0x9e3779b9U;
 }
 
-static void slot_insert(struct slot *slot)
+static void slot_insert(struct table *table, struct slot *slot)
 {
     unsigned hash = key_hash(&slot->key);
 
-    HASH_ADD_BYHASHVALUE(hh, table, key, sizeof slot->key, hash, slot);
+    slot->table = table;
+    HASH_ADD_BYHASHVALUE(hh, table->slots, key, sizeof slot->key, hash, slot);
     /* uthash would wait for a chain of ten, and each step along a chain is a cache miss. */
-    if (HASH_CNT(hh, table) > table->hh.tbl->num_buckets / 2)
-        HASH_EXPAND_BUCKETS(hh, table->hh.tbl, unused);
+    if (HASH_CNT(hh, table->slots) > table->slots->hh.tbl->num_buckets / 2)
+        HASH_EXPAND_BUCKETS(hh, table->slots->hh.tbl, unused);
 }
 
-void table_add(struct slot *slot, const void *owner, enum space space, struct text value)
+void table_add(struct table *table, struct slot *slot, enum space space, struct text value)
 {
-    if (!table)
-        slot_insert(&anchor);
-    slot->key = (struct key){owner, space, value};
-    slot_insert(slot);
+    if (!table->slots)
+        slot_insert(table, &table->anchor);
+    slot->key = (struct key){space, value};
+    slot_insert(table, slot);
 }
 
-struct slot *table_find(const void *owner, enum space space, struct text value)
+struct slot *table_find(const struct table *table, enum space space, struct text value)
 {
-    struct key key = {owner, space, value};
+    struct key key = {space, value};
     unsigned hash = key_hash(&key);
     struct slot *slot;
 
-    HASH_FIND_BYHASHVALUE(hh, table, &key, sizeof key, hash, slot);
+    HASH_FIND_BYHASHVALUE(hh, table->slots, &key, sizeof key, hash, slot);
     return slot;
 }
 
 void table_remove(struct slot *slot)
 {
-    if (slot->key.owner)
-        HASH_DELETE(hh, table, slot);
-    slot->key.owner = NULL;
+    if (slot->table)
+        HASH_DELETE(hh, slot->table->slots, slot);
+    slot->table = NULL;
 }
 
-size_t table_count(void)
+void table_clear(struct table *table)
 {
-    return table ? HASH_CNT(hh, table) - 1 : 0;
+    table_remove(&table->anchor);
+    assert(!table->slots);
 }

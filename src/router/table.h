@@ -1,4 +1,4 @@
-/* The one hash table: it finds things by an owner, a name space, and a JSON value. */
+/* Each peer's hash table: it finds things by a name space and a JSON value. */
 #pragma once
 
 #include "wire/value.h"
@@ -12,6 +12,7 @@ bool key_equal(const struct key *a, const struct key *b);
 #include <uthash.h>
 
 enum space {
+    SPACE_NONE,
     SPACE_SENT,  /* a peer's open requests, by the id that it gave them */
     SPACE_OWED,  /* the requests that a peer has to answer, by the id that it got */
     SPACE_TOKEN, /* the same, by the progress token that it got */
@@ -22,21 +23,27 @@ enum space {
 };
 
 struct key {
-    const void *owner; /* NULL while the slot is not in the table */
     enum space space;
     struct text value;
 };
 
 /* Embed one, zeroed, in whatever is to be found. */
 struct slot {
+    struct table *table; /* NULL while it is in none */
     struct key key;
     UT_hash_handle hh;
 };
 
-/* The value's bytes must stay where they are until the slot is removed. */
-void table_add(struct slot *slot, const void *owner, enum space space, struct text value);
-struct slot *table_find(const void *owner, enum space space, struct text value);
-/* Does nothing if the slot is not in the table. */
-void table_remove(struct slot *slot);
+/* Starts zeroed. */
+struct table {
+    struct slot *slots;
+    struct slot anchor; /* uthash frees an empty table, and would allocate for each lone request */
+};
 
-size_t table_count(void);
+/* The value's bytes must stay where they are until the slot is removed. */
+void table_add(struct table *table, struct slot *slot, enum space space, struct text value);
+struct slot *table_find(const struct table *table, enum space space, struct text value);
+/* Does nothing if the slot is in no table. */
+void table_remove(struct slot *slot);
+/* Frees the memory of a table that is empty. */
+void table_clear(struct table *table);

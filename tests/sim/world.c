@@ -18,6 +18,22 @@ struct process {
 
 struct world world;
 
+static size_t table_count(const struct table *table)
+{
+    return table->slots ? HASH_CNT(hh, table->slots) - 1 : 0;
+}
+
+static size_t tables_count(void)
+{
+    size_t count = 0;
+
+    for (const struct client *client = world.router->clients; client; client = client->next)
+        count += table_count(&client->peer.table);
+    for (const struct server *server = world.router->servers; server; server = server->next)
+        count += table_count(&server->peer.table);
+    return count;
+}
+
 static void process_on_exit(void *context)
 {
     struct upstream *upstream = context;
@@ -125,7 +141,6 @@ void world_close(bool is_orderly)
     REQUIRE(router_is_done(world.router), "the router does not finish stopping");
     REQUIRE(!wires, "the link of %s is left", wires->name);
     REQUIRE(!world.router->groups, "a group is left");
-    REQUIRE(!table_count(), "%zu entries are left in the table", table_count());
     router_free(world.router);
     clock_reset();
     store_clear();
@@ -173,7 +188,7 @@ void world_settle(void)
     }
     for (const struct link *wire = wires; wire; wire = wire->next)
         model_check_backlog(wire->party, wire->backlog);
-    model_check_step(table_count());
+    model_check_step(tables_count());
 }
 
 void world_pass(int64_t time)
