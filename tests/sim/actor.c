@@ -113,13 +113,14 @@ void job_refuse(struct actor *actor, struct job *job, int code)
               id_of(job->request->id).text, code, GREATER(job->request->mark, 0));
 }
 
-void job_report_progress(const struct actor *actor, const struct job *job)
+void job_report_progress(struct actor *actor, const struct job *job)
 {
     const json_t *token = line_meta(job->request, "progressToken");
 
     if (token && !line_is(job->request, "initialize"))
-        actor_notify(actor, "progress", "{'progressToken':%s,'progress':1,'re':%d}",
-                     id_of(token).text, job->request->mark);
+        actor_say(actor,
+                  "'method':'notifications/progress','params':{'progressToken':%s,'re':%d%*s}",
+                  id_of(token).text, job->request->mark, padding_take(actor), "");
 }
 
 void job_do(struct actor *actor, struct job *job)

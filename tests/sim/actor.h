@@ -54,7 +54,7 @@ struct actor {
     unsigned next_id;
     bool is_greeted;
     bool may_ask_for_roots, has_gone_modern;
-    size_t padding; /* for its next request or response */
+    size_t padding; /* for its next request, response or progress */
     int task;       /* the mark that names the last task that it was given, or 0 */
 };
 
@@ -75,7 +75,7 @@ void actor_cancel(const struct actor *actor, struct wish *wish);
 /* Answers, perhaps late or a second time. `members` are as for a request. */
 void job_answer(struct actor *actor, struct job *job, const char *members);
 void job_refuse(struct actor *actor, struct job *job, int code);
-void job_report_progress(const struct actor *actor, const struct job *job);
+void job_report_progress(struct actor *actor, const struct job *job);
 /* Gives the job the answer that its method calls for. */
 void job_do(struct actor *actor, struct job *job);
 /* Does each job that is still wanted. */

@@ -9,8 +9,12 @@
 
 static void actor_flood(struct actor *actor)
 {
+    bool asks = actor->is_greeted && !actor->has_gone_modern && choose(2);
+
     for (unsigned count = choose_rarely(8) ? 80 : 8; count; count--) {
-        if (actor->is_server)
+        if (asks)
+            actor_request(actor, "ping", "", "");
+        else if (actor->is_server)
             actor_notify(actor, "tools/list_changed", "{}");
         else if (actor->temper.era != TEMPER_PROBING)
             actor_request(actor, "tools/call", "", "");

@@ -1,7 +1,7 @@
 /*
  * The simulation's runner.
  *
- *   sim COUNT          the timed rules, and the histories with seeds from 1 to COUNT
+ *   sim COUNT          the directed tests, and the histories with seeds from 1 to COUNT
  *   sim replay SEED    one history's transcript, without the steps that its failure does not need
  */
 #include <check.h>
@@ -40,7 +40,7 @@ END_TEST
 static int tests_run(int batches)
 {
     Suite *suite = suite_create("sim");
-    TCase *timed = tcase_create("timed");
+    TCase *directed = tcase_create("directed");
     TCase *histories = tcase_create("histories");
     size_t size = (size_t)(batches + 1) * sizeof *running;
 
@@ -49,11 +49,12 @@ static int tests_run(int batches)
     REQUIRE(running != MAP_FAILED, "out of memory");
     tcase_add_loop_test(histories, histories_keep_the_rules, 0, batches);
     tcase_set_timeout(histories, BATCH_SECONDS);
-    tcase_add_checked_fixture(timed, NULL, scene_close);
-    tcase_set_timeout(timed, BATCH_SECONDS);
-    timed_add_requests(timed);
-    timed_add_servers(timed);
-    suite_add_tcase(suite, timed);
+    tcase_add_checked_fixture(directed, NULL, scene_close);
+    tcase_set_timeout(directed, BATCH_SECONDS);
+    timed_add_requests(directed);
+    timed_add_servers(directed);
+    bounds_add(directed);
+    suite_add_tcase(suite, directed);
     suite_add_tcase(suite, histories);
 
     SRunner *runner = srunner_create(suite);

@@ -1,12 +1,12 @@
 # The router in a simulated world, judged by a model. The objects here come before $(LIBRARY), so
 # they take the place of its links, loop, cache and log.
 #
-#   make check-sim          the timed rules, and 4000 histories
+#   make check-sim          the directed tests, and 4000 histories
 #   make simulate           a million histories
 #   make replay SEED=N      the transcript of one, cut down to what its failure needs
 
 SIM = $(BUILD)/tests/sim
-SIM_RUNNER = tests/sim/main.c tests/sim/scene.c $(wildcard tests/sim/timed*.c)
+SIM_RUNNER = tests/sim/main.c tests/sim/scene.c tests/sim/bounds.c $(wildcard tests/sim/timed*.c)
 SIM_WORLD = $(filter-out $(SIM_RUNNER),$(wildcard tests/sim/*.c))
 
 $(call objects,$(SIM_RUNNER)): ALL_CPPFLAGS += $(CHECK_CFLAGS)

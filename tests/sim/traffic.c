@@ -61,7 +61,7 @@ void model_on_read(struct party *from, const struct line *line, bool is_too_long
     } else if (line_is(line, "notifications/cancelled")) {
         if ((call = call_opened_by(from, line_get(line, "requestId"))))
             call_end(call, false);
-    } else {
+    } else if (!is_too_long) {
         note_on_read(from, line);
     }
     if (call && line->is_request && call->is_void)
