@@ -2,7 +2,6 @@
 #include <stdio.h>
 
 #include "model.h"
-#include "router/table.h"
 #include "scene.h"
 
 static struct actor *client, *server;
@@ -39,7 +38,7 @@ START_TEST(a_client_keeps_its_latest_1024_tasks)
     for (unsigned number = 0; number < 1100; number++)
         task_give(number);
     /* Each has its id and its progress token. */
-    ck_assert_uint_eq(table_count(), 2 * 1024);
+    ck_assert_uint_eq(world_table_size(), 2 * 1024);
     task_report(1100 - 1025);
     ck_assert_uint_eq(scene_heard(client, "tasks/status"), 0);
     task_report(1100 - 1024);

@@ -30,6 +30,33 @@ START_TEST(a_cancellation_waits_50_ms)
 }
 END_TEST
 
+/* The second client has the server answer it every 40 ms, for that long. */
+static void server_keep_busy(int64_t time)
+{
+    for (; time > 0; time -= 40) {
+        world_pass(40);
+        scene_request(second, "tools/list");
+    }
+}
+
+START_TEST(a_cancellation_waits_until_the_server_has_been_quiet_for_50_ms)
+{
+    callers_meet();
+    actor_cancel(first, first->wishes);
+    server_keep_busy(400);
+    ASSERT_AFTER(50, scene_heard(server, CANCELLED));
+}
+END_TEST
+
+START_TEST(a_cancellation_waits_2_s_at_most)
+{
+    callers_meet();
+    actor_cancel(first, first->wishes);
+    server_keep_busy(1960);
+    ASSERT_AFTER(40, scene_heard(server, CANCELLED));
+}
+END_TEST
+
 START_TEST(a_reply_makes_the_cancellation_needless)
 {
     callers_meet();
@@ -173,6 +200,8 @@ END_TEST
 void timed_add_requests(TCase *tests)
 {
     tcase_add_test(tests, a_cancellation_waits_50_ms);
+    tcase_add_test(tests, a_cancellation_waits_until_the_server_has_been_quiet_for_50_ms);
+    tcase_add_test(tests, a_cancellation_waits_2_s_at_most);
     tcase_add_test(tests, a_reply_makes_the_cancellation_needless);
     tcase_add_test(tests, elimination_gives_up_after_10_s);
     tcase_add_test(tests, elimination_can_end_at_the_last_moment);

@@ -23,7 +23,7 @@ static size_t table_count(const struct table *table)
     return table->slots ? HASH_CNT(hh, table->slots) - 1 : 0;
 }
 
-static size_t tables_count(void)
+size_t world_table_size(void)
 {
     size_t count = 0;
 
@@ -188,7 +188,7 @@ void world_settle(void)
     }
     for (const struct link *wire = wires; wire; wire = wire->next)
         model_check_backlog(wire->party, wire->backlog);
-    model_check_step(tables_count());
+    model_check_step(world_table_size());
 }
 
 void world_pass(int64_t time)

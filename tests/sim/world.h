@@ -40,6 +40,8 @@ void world_close(bool is_orderly);
 /* Returns NULL at the connection limit. */
 struct actor *world_connect(struct temper temper);
 void world_restart(void);
+/* How many entries the router has in all its tables. */
+size_t world_table_size(void);
 /* Sets the last id that the router has used toward a server. */
 void world_set_last_id(const struct actor *server, int32_t id);
 
