@@ -148,7 +148,7 @@ static char *arguments_read(const char *given, size_t limit, struct error *error
         error_format(error, "cannot read the arguments: %s", strerror(errno));
         return NULL;
     }
-    if (strncmp(text, "\xef\xbb\xbf", 3) == 0)
+    if (strncmp(text, BYTE_ORDER_MARK, 3) == 0)
         memset(text, ' ', 3);
     json_t *value = value_load((struct text){text, strlen(text)}, JSON_DECODE_INT_AS_REAL, &fault);
     if (json_is_object(value)) {

@@ -11,7 +11,6 @@
 #include "os/socket.h"
 #include "wire/value.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define EXAMPLE "{\"mcpServers\":{\"NAME\":{\"command\":...}}}"
 
 enum {

@@ -94,7 +94,8 @@ int command_connect(const struct invocation *invocation)
     if (!(self.reach.is_hopeless && isatty(STDIN_FILENO)) && loop_open(true)) {
         if (records_open(&self.reach.plan.options)) {
             connect_run();
-            status = self.reach.is_hopeless ? EXIT_FAILURE : EXIT_SUCCESS;
+            status =
+                self.reach.is_hopeless || links_have_lost_output() ? EXIT_FAILURE : EXIT_SUCCESS;
         }
         trace_close();
         loop_close();

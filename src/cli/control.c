@@ -56,15 +56,10 @@ static void controller_on_message(void *context, const struct message *message)
     free(response);
 }
 
-static void controller_on_drained(void *context)
-{
-    (void)context;
-}
-
 bool control_accept(int fd, struct identity identity, const struct control_handler *handler)
 {
-    static const struct link_handler callbacks = {controller_on_message, controller_on_drained,
-                                                  controller_free, controller_free};
+    static const struct link_handler callbacks = {controller_on_message, NULL, controller_free,
+                                                  controller_free};
     struct controller *controller;
     size_t count;
 

@@ -166,7 +166,7 @@ static bool sockd_read(const struct reader *reader, json_t *sockd)
         return FAIL(error, "sockd: it must be an object, such as {\"shared\":true}");
     json_object_foreach (sockd, key, value) {
         const struct option_entry *option = option_find(key);
-        bool is_list = option && option->type >= OPTION_UID && json_is_array(value);
+        bool is_list = option && option_repeats(option) && json_is_array(value);
         bool done = (option && (option->places & IN_CONFIG)) || key_refuse(key, error);
 
         for (size_t i = 0; done && option && i < (is_list ? json_array_size(value) : 1); i++)
@@ -174,7 +174,7 @@ static bool sockd_read(const struct reader *reader, json_t *sockd)
         if (!done)
             return FAIL(error, "sockd.%s: %s", key, error->text);
     }
-    return options_check(reader->options, error) || FAIL(error, "sockd: %s", error->text);
+    return true;
 }
 
 static bool command_read(const struct reader *reader, const json_t *entry)

@@ -146,7 +146,8 @@ json_t *identity_describe(const struct program *program, const struct options *o
         free(key);
     }
     words_clear(&env);
-    return json_pack("{s:s, s:o}", "command", words_digest(&program->argv).hex, "parts", parts);
+    return json_pack("{s:s, s:s, s:o}", "program", identity_of_program(program, options).hex,
+                     "command", words_digest(&program->argv).hex, "parts", parts);
 }
 
 json_t *identity_compare(json_t *a, json_t *b)

@@ -101,9 +101,19 @@ const struct option_entry *option_find(const char *name)
     return NULL;
 }
 
+static bool option_is_variables(const struct option_entry *option)
+{
+    return option->type == OPTION_ASSIGNMENT || option->type == OPTION_VARIABLE;
+}
+
+bool option_repeats(const struct option_entry *option)
+{
+    return option->type == OPTION_UID || option_is_variables(option);
+}
+
 bool option_shapes_program(const struct option_entry *option)
 {
-    return option->type >= OPTION_ASSIGNMENT || option->offset == AT(cwd);
+    return option_is_variables(option) || option->offset == AT(cwd);
 }
 
 static bool number_parse(const struct option_entry *option, const char *value, int64_t *number,
@@ -216,7 +226,7 @@ void options_clear(struct options *options)
 
         if (option->type == OPTION_PATH)
             free(*(char **)member);
-        else if (option->type >= OPTION_ASSIGNMENT)
+        else if (option_is_variables(option))
             words_clear(member);
     }
     *options = (struct options){0};
@@ -242,6 +252,6 @@ void options_print_help(FILE *out)
         fprintf(out, "%*s%s", GREATER(26 - width, 2), "", option->help);
         if (option->initial)
             fprintf(out, " (%s)", option->initial);
-        fputs(option->type >= OPTION_UID ? "; repeatable\n" : "\n", out);
+        fputs(option_repeats(option) ? "; repeatable\n" : "\n", out);
     }
 }

@@ -39,7 +39,7 @@ enum option_type {
     OPTION_TIME,
     OPTION_OCTAL,
     OPTION_GROUP,
-    OPTION_UID, /* from here on they may be repeated */
+    OPTION_UID,
     OPTION_ASSIGNMENT,
     OPTION_VARIABLE,
 };
@@ -58,6 +58,7 @@ struct option_entry {
 extern const struct option_entry option_table[];
 
 const struct option_entry *option_find(const char *name);
+bool option_repeats(const struct option_entry *option);
 /* Whether all that an option does is to set the server's directory or environment. */
 bool option_shapes_program(const struct option_entry *option);
 

@@ -111,23 +111,31 @@ static bool plan_leads_back(const struct plan *plan, const char *name)
     return false;
 }
 
+static bool entry_check(const struct plan *plan, const struct invocation *invocation,
+                        struct error *error)
+{
+    char *path = plan_config_path(&invocation->options);
+    bool is_sound =
+        (!plan_leads_back(plan, invocation->name) ||
+         FAIL(error, "it leads back to its own socket; give the server's own command")) &&
+        options_check(&plan->options, error);
+
+    if (!is_sound)
+        error_format(error, "%s: %s: %s", path, invocation->name, error->text);
+    free(path);
+    return is_sound;
+}
+
 static bool plan_check(const struct plan *plan, const struct invocation *invocation,
                        struct error *error)
 {
-    const struct options *options = &plan->options;
+    const char *path = plan->options.path;
 
-    if (invocation->name && plan_leads_back(plan, invocation->name)) {
-        char *path = plan_config_path(&invocation->options);
-
-        error_format(error,
-                     "%s: \"%s\" leads back to its own socket; give the server's own command", path,
-                     invocation->name);
-        free(path);
+    if (invocation->name && !entry_check(plan, invocation, error))
         return false;
-    }
-    if (options->path && !options->is_path_relative && !socket_path_fits(options->path, error))
-        return false;
-    return options_check(options, error);
+    if (path && !*file_name(path))
+        return FAIL(error, "%s names a directory; add the socket's own name", path);
+    return !path || plan->options.is_path_relative || socket_path_fits(path, error);
 }
 
 bool plan_make(struct plan *plan, const struct invocation *invocation, struct error *error)

@@ -4,6 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/identity.h"
+#include "cli/print.h"
+#include "cli/query.h"
 #include "os/file.h"
 #include "os/inspect.h"
 #include "os/log.h"
@@ -40,9 +43,7 @@ static void given_pass_on(struct words *argv, const struct invocation *invocatio
 
 static char *log_path(const char *socket)
 {
-    const char *name = file_name(socket);
-    const char *suffix = strrchr(name, '.');
-    char *stem = mem_format("%.*s", (int)(suffix ? (size_t)(suffix - name) : strlen(name)), name);
+    char *stem = file_stem(socket);
     char *path = place_state(stem, ".log");
 
     free(stem);
@@ -99,6 +100,35 @@ static void daemon_launch(void *context, struct error *error)
     plan_clear(&plan);
 }
 
+/*
+ * A name has one socket, whichever file defines it. Two projects' files may use the same name for
+ * servers with different credentials, and the second must not be given the first one's.
+ */
+static bool daemon_verify(void *context, struct error *error)
+{
+    const struct reach *reach = context;
+    const struct plan *plan = &reach->plan;
+    struct query query;
+
+    query_send(&query, plan->options.path, "status");
+    json_t *status = query_receive(&query, clock_now() + QUERY_PATIENCE_MS);
+    const char *theirs = member_string(status, "config");
+    bool is_ours =
+        (*theirs ? file_is_same(theirs, plan->options.config) : query.state != DAEMON_HUNG) ||
+        strcmp(member_string(json_object_get(status, "identity"), "program"),
+               identity_of_program(&plan->program, &plan->options).hex) == 0;
+    if (!is_ours && status)
+        error_format(error,
+                     "\"%s\" is already running as %s defines it, not as %s does; "
+                     "rename one of them",
+                     plan->name, theirs, plan->options.config);
+    else if (!is_ours)
+        *error = query.error;
+    json_decref(status);
+    query_clear(&query);
+    return is_ours;
+}
+
 void reach_init(struct reach *reach, const struct invocation *invocation)
 {
     const struct options *options = &reach->plan.options;
@@ -114,8 +144,10 @@ void reach_init(struct reach *reach, const struct invocation *invocation)
         .trusted = &options->allowed,
         .line_limit = plan_settings(&reach->plan).line_limit,
         .launch = invocation->name || invocation->server ? daemon_launch : NULL,
+        .verify = invocation->name && options->config ? daemon_verify : NULL,
         .context = reach,
-        .suspicion = is_runnable ? NULL : reach->problem.text,
+        .suspicion = is_runnable ? "it is at --max-connections, or does not admit this user"
+                                 : reach->problem.text,
     };
     dial_source_init(&reach->dial);
 }

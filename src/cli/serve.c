@@ -10,6 +10,7 @@
 #include "cli/door.h"
 #include "cli/identity.h"
 #include "cli/plan.h"
+#include "cli/succession.h"
 #include "os/inspect.h"
 #include "os/log.h"
 #include "os/systemd.h"
@@ -36,6 +37,7 @@ static void daemon_stop(void)
     systemd_notify("STOPPING=1");
     timer_stop(&self.idle);
     door_close(&self.door);
+    succession_cancel();
     router_shutdown(self.router);
 }
 
@@ -181,6 +183,12 @@ static json_t *daemon_status(void)
     json_object_set_new(json_object_get(routing, "counters"), "log_lines_dropped",
                         json_integer((json_int_t)log_dropped()));
     json_object_update(status, routing);
+    if (self.invocation->name) {
+        char *config = plan_config_path(&self.invocation->options);
+
+        json_object_set_new(status, "config", value_of_string(config));
+        free(config);
+    }
     json_decref(routing);
     return status;
 }
@@ -231,6 +239,8 @@ static bool daemon_start(struct error *error)
     self.router = router_new(&settings, &self.children.source, daemon_on_change, NULL);
     log_start_service();
     log_info("serving %s on %s", self.plan.name, self.door.path);
+    if (options->single)
+        succession_start(&self.children.source, self.door.path);
     systemd_notify("READY=1");
     mem_release();
     return true;
@@ -252,6 +262,7 @@ int command_serve(const struct invocation *invocation)
             log_error("%s", error.text);
         }
         router_free(self.router);
+        succession_end();
         door_clear(&self.door);
         trace_close();
         loop_close();

@@ -105,11 +105,6 @@ static void session_on_message(void *context, const struct message *message)
     }
 }
 
-static void session_on_drained(void *context)
-{
-    (void)context;
-}
-
 static void session_on_lost(void *context, const char *how, const char *last_words)
 {
     struct session *session = context;
@@ -121,10 +116,7 @@ static void session_on_lost(void *context, const char *how, const char *last_wor
 
 static void params_add_meta(const struct session *session, enum method method, json_t *params)
 {
-    json_t *meta = session->is_modern ? json_pack("{s:s, s:{}, s:o}", META_KEY("protocolVersion"),
-                                                  MODERN_VERSION, META_KEY("clientCapabilities"),
-                                                  META_KEY("clientInfo"), compose_identity())
-                                      : json_object();
+    json_t *meta = session->is_modern ? compose_envelope() : json_object();
 
     if (method == METHOD_TOOLS_CALL)
         json_object_set_new(meta, "progressToken", json_integer(session->id));
@@ -202,8 +194,7 @@ static void session_on_gone(void *context)
 
 static bool session_dial(struct session *session)
 {
-    static const struct upstream_handler handler = {session_on_message, session_on_drained,
-                                                    session_on_lost};
+    static const struct upstream_handler handler = {session_on_message, NULL, session_on_lost};
     struct refusal refusal;
 
     session->upstream = session->source->open(session->source, true, &refusal);
@@ -217,11 +208,7 @@ static bool session_dial(struct session *session)
 /* The code of the error that the last request got, or 0. */
 static int refusal_code(const struct session *session)
 {
-    json_t *error = session->response ? error_parse(session->response) : NULL;
-    int code = error_code(error);
-
-    json_decref(error);
-    return code;
+    return session->response ? response_code(session->response) : 0;
 }
 
 static bool session_probe(struct session *session, int64_t patience)

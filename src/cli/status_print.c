@@ -68,10 +68,11 @@ static struct cell names_cell(const json_t *names)
 /* The socket's name without its suffix, which is the NAME that the other commands take. */
 static struct cell label_cell(const json_t *report)
 {
-    const char *name = file_name(member_string(report, "path"));
-    const char *suffix = strrchr(name, '.');
+    char *stem = file_stem(member_string(report, "path"));
+    struct cell label = cell("%s", stem);
 
-    return cell("%.*s", (int)(suffix ? (size_t)(suffix - name) : strlen(name)), name);
+    free(stem);
+    return label;
 }
 
 static void daemon_print_row(const json_t *report, int width)

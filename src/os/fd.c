@@ -10,6 +10,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#ifndef POLLRDHUP
+#define POLLRDHUP 0
+#endif
+
 struct stream stream_of_socket(int fd)
 {
     return (struct stream){.in = fd, .out = fd, .in_is_socket = true, .out_is_socket = true};
@@ -88,6 +92,13 @@ bool stream_hung_up(const struct stream *stream)
     struct pollfd state = {.fd = stream->out, .events = POLLOUT};
 
     return poll(&state, 1, 0) == 1 && (state.revents & (POLLHUP | POLLERR));
+}
+
+bool stream_is_ending(const struct stream *stream)
+{
+    struct pollfd state = {.fd = stream->in, .events = POLLRDHUP};
+
+    return poll(&state, 1, 0) == 1 && (state.revents & (POLLRDHUP | POLLHUP));
 }
 
 void stream_close_out(struct stream *stream)

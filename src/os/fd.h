@@ -22,6 +22,8 @@ ssize_t stream_write(const struct stream *stream, struct iovec *parts, int count
 size_t stream_unread(const struct stream *stream);
 /* Whether the peer is gone altogether, as opposed to having finished writing. Reads nothing. */
 bool stream_hung_up(const struct stream *stream);
+/* Whether the peer has finished writing, even if some of that is unread, where the system tells. */
+bool stream_is_ending(const struct stream *stream);
 void stream_close_out(struct stream *stream);
 void stream_close(struct stream *stream);
 

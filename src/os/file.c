@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -33,6 +34,32 @@ const char *file_name(const char *path)
     const char *slash = strrchr(path, '/');
 
     return slash ? slash + 1 : path;
+}
+
+char *file_directory(const char *path)
+{
+    int len = (int)(file_name(path) - path);
+
+    return len ? mem_format("%.*s", len, path) : mem_string("./");
+}
+
+char *file_stem(const char *path)
+{
+    char *stem = mem_string(file_name(path));
+    char *suffix = strrchr(stem, '.');
+
+    if (suffix)
+        *suffix = '\0';
+    return stem;
+}
+
+bool file_is_same(const char *a, const char *b)
+{
+    struct stat one;
+    struct stat other;
+
+    return strcmp(a, b) == 0 || (stat(a, &one) == 0 && stat(b, &other) == 0 &&
+                                 one.st_dev == other.st_dev && one.st_ino == other.st_ino);
 }
 
 bool file_make_directory(const char *path)
@@ -68,6 +95,16 @@ int file_open_append(const char *path)
         return -1;
     }
     return fd;
+}
+
+bool file_lock(int fd, int directory, const char *name)
+{
+    struct stat opened;
+    struct stat named;
+
+    return flock(fd, LOCK_EX | LOCK_NB) == 0 && fstat(fd, &opened) == 0 &&
+           fstatat(directory, name, &named, AT_SYMLINK_NOFOLLOW) == 0 &&
+           opened.st_ino == named.st_ino && opened.st_uid == geteuid() && !(opened.st_mode & 077);
 }
 
 char *file_read(int fd, size_t limit, size_t *len)
@@ -131,7 +168,7 @@ static bool directory_shrink(DIR *directory)
 
 void file_prune_beside(const char *file)
 {
-    char *path = mem_format("%.*s", (int)(file_name(file) - file), file);
+    char *path = file_directory(file);
     DIR *directory = opendir(path);
 
     free(path);

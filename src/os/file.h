@@ -6,6 +6,10 @@
 
 char *file_absolute(const char *path);
 const char *file_name(const char *path);
+/* As new strings: a file's directory, ended by a slash, and its name without the last suffix. */
+char *file_directory(const char *path);
+char *file_stem(const char *path);
+bool file_is_same(const char *a, const char *b);
 
 /* Creates one directory, or each that is missing above a file, with mode 0700. */
 bool file_make_directory(const char *path);
@@ -13,6 +17,10 @@ bool file_make_parents(const char *path);
 
 /* Opens a file for appending, and gives it mode 0600. A symbolic link is refused. */
 int file_open_append(const char *path);
+
+/* Locks an open file of this user's without waiting, if the name in the directory still leads to
+ * it. */
+bool file_lock(int fd, int directory, const char *name);
 
 /* Removes the oldest files in a file's directory, until it has at most 1024 files and 64 MiB. */
 void file_prune_beside(const char *file);

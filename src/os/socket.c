@@ -111,7 +111,7 @@ int socket_connect(const char *path)
         return socket_open(path, false);
 
     const char *name = file_name(path);
-    char *parent = mem_format("%.*s.", (int)(name - path), path);
+    char *parent = file_directory(path);
     int directory = open(parent, O_PATH | O_CLOEXEC);
     int fd = directory < 0 ? -1 : socket_open_at(directory, name, false);
     fd_close(&directory);

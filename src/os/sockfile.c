@@ -6,7 +6,6 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #ifdef __linux__
@@ -29,16 +28,12 @@ enum {
 /* The open stage if this process now has it to itself, or -1. */
 static int stage_try(int directory)
 {
-    struct stat opened;
-    struct stat named;
     bool is_new = mkdirat(directory, STAGE, 0700) == 0;
 
     if (!is_new && errno != EEXIST)
         return -1;
     int stage = openat(directory, STAGE, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (stage >= 0 && flock(stage, LOCK_EX | LOCK_NB) == 0 && fstat(stage, &opened) == 0 &&
-        fstatat(directory, STAGE, &named, AT_SYMLINK_NOFOLLOW) == 0 &&
-        opened.st_ino == named.st_ino && opened.st_uid == geteuid() && !(opened.st_mode & 077))
+    if (stage >= 0 && file_lock(stage, directory, STAGE))
         return stage;
     int cause = stage < 0 && errno != ENOENT && errno != EACCES ? errno : EWOULDBLOCK;
     if (is_new && cause != EWOULDBLOCK)

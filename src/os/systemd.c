@@ -66,7 +66,9 @@ void systemd_notify(const char *format, ...)
     int fd = socket(AF_UNIX, SOCK_DGRAM, 0);
     if (fd < 0)
         return;
-    sendto(fd, state, strlen(state), MSG_DONTWAIT, (const struct sockaddr *)&address,
+    /* The start depends on READY. The rest is not worth a wait. */
+    sendto(fd, state, strlen(state), strcmp(state, "READY=1") == 0 ? 0 : MSG_DONTWAIT,
+           (const struct sockaddr *)&address,
            (socklen_t)(offsetof(struct sockaddr_un, sun_path) + strlen(path)));
     close(fd);
 }

@@ -5,8 +5,8 @@
 #include "router/era.h"
 #include "router/legacy_handshake.h"
 #include "router/legacy_roots.h"
+#include "router/legacy_state.h"
 #include "router/legacy_topic.h"
-#include "router/listen.h"
 #include "router/logging.h"
 #include "router/move.h"
 #include "router/offline.h"
@@ -82,7 +82,7 @@ static enum step place_step(struct client *client, struct request *request,
 
 static enum step ready_step(struct client *client, struct request *request)
 {
-    if (request && move_tell_lost_state(client, request))
+    if (request && state_tell_loss(client, request))
         return STEP_DONE;
     /* Streams that have just been restored are in flight again. */
     if (!move_complete(client) || (request && !client_has_room(client)))
@@ -99,11 +99,10 @@ static void request_forward(struct client *client, struct request *request,
     struct server *server = client->server;
 
     server->was_used = true;
-    client->has_called_tools |= request->method == METHOD_TOOLS_CALL && client->is_greeted;
+    state_note_call(client, request);
     request->level = logging_level(message_field(message, FIELD_META_LEVEL));
-    request->keeps_line = catalog_wants(client->peer.router, request->method);
-    if (request->method == METHOD_LISTEN)
-        listen_open(request, message);
+    request->keeps_line =
+        request->method == METHOD_LISTEN || catalog_wants(client->peer.router, request->method);
     if (request->method == METHOD_SUBSCRIBE || request->method == METHOD_UNSUBSCRIBE)
         topics_forward(client, request, message);
     else if (request->method == METHOD_SET_LEVEL)

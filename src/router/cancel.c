@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "router/era.h"
 #include "router/legacy_ask.h"
 
 /*
@@ -13,6 +14,7 @@
 enum {
     CANCEL_QUIET_MS = 50 + 11,
     CANCEL_DELAY_MAX_MS = 2000,
+    CANCEL_KEPT_MAX = 4096, /* a longer one that has to wait loses its reason */
 };
 
 /* The handshake and the probe are never cancelled: some servers take that for the end. */
@@ -22,11 +24,23 @@ static bool request_can_cancel(const struct request *request)
            request->method != METHOD_DISCOVER;
 }
 
+static struct message *cancel_with_envelope(void)
+{
+    return compose_notification(
+        method_name(METHOD_CANCELLED),
+        json_pack("{s:i, s:o}", "requestId", 0, "_meta", compose_envelope()));
+}
+
 static void cancel_send(const struct request *request, const struct message *cancel)
 {
     const struct edit edit = {FIELD_REQUEST_ID, request->by_receiver.key.value};
+    struct peer *to = request->to;
+    struct message *enveloped = NULL;
 
-    peer_send(request->to, request->from, cancel, &edit, request->is_rewritten || !cancel->owner);
+    if (to->is_server && era_is_unsettled(server_of(to)) && !message_is_modern(cancel))
+        cancel = enveloped = cancel_with_envelope();
+    peer_send(to, request->from, cancel, &edit, request->is_rewritten || !cancel->owner);
+    free(enveloped);
 }
 
 void cancel_flush(struct request *request)
@@ -71,7 +85,8 @@ void cancel_request(struct request *request, const struct message *cancel, const
     request_leave_sender(request);
     request->on_reply = NULL;
     free(request->line);
-    request->line = cancel ? message_copy(cancel) : compose_cancelled(why, false);
+    request->line = cancel && cancel->line.end <= CANCEL_KEPT_MAX ? message_copy(cancel)
+                                                                  : compose_cancelled(why, false);
     cancel_when_due(request);
 }
 

@@ -3,7 +3,7 @@
 
 #include "router/request.h"
 
-/* The sender no longer wants it. The receiver gets `cancel`, or one with `why` if that is NULL. */
+/* The sender no longer wants it. The receiver gets `cancel`, or else one with `why`. */
 void cancel_request(struct request *request, const struct message *cancel, const char *why);
 /* Fails it for the sender, and cancels it for the receiver. */
 void cancel_and_fail(struct request *request, const char *reason, const char *text);

@@ -56,11 +56,7 @@ static bool response_is_lasting(const struct message *question, const struct mes
         return message_has(response, FIELD_VERSION);
     if (message_has(response, FIELD_RESULT))
         return question->method == METHOD_DISCOVER || message_has(response, FIELD_ITEMS);
-
-    json_t *error = error_parse(response);
-    bool is_lasting = error_code(error) == CODE_NO_METHOD;
-    json_decref(error);
-    return is_lasting;
+    return response_code(response) == CODE_NO_METHOD;
 }
 
 static bool entry_was_just_recorded(const struct catalog *catalog, struct digest key,

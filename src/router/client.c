@@ -4,7 +4,6 @@
 #include <utlist.h>
 
 #include "os/log.h"
-#include "router/admit.h"
 #include "router/cancel.h"
 #include "router/claim.h"
 #include "router/legacy_roots.h"
@@ -12,16 +11,10 @@
 #include "router/listen.h"
 #include "router/move.h"
 #include "router/place.h"
+#include "router/queue.h"
 #include "router/relay.h"
 #include "router/server.h"
 #include "wire/trace.h"
-
-enum {
-    QUEUE_MAX = 64,
-    QUEUE_BYTES_MAX = 1024 * 1024,
-};
-
-#define NO_MORE_ANSWERS "The client has gone, or can no longer answer."
 
 void client_join(struct client *client, struct group *group)
 {
@@ -49,7 +42,7 @@ static void client_release(struct client *client)
     while (peer->sent)
         cancel_request(peer->sent, NULL, "client disconnected");
     while (peer->owed)
-        request_fail(peer->owed, REASON_NO_CLIENT, NO_MORE_ANSWERS);
+        request_fail(peer->owed, REASON_NO_CLIENT, CLIENT_IS_GONE);
     client_join(client, NULL);
     topics_forget(client);
     claims_forget_client(client);
@@ -97,42 +90,6 @@ void client_dismiss(struct client *client)
     client_close(client, client->peer.router->settings.grace);
 }
 
-bool client_fail_queue(struct client *client, const char *reason, const char *text)
-{
-    struct request *request;
-    struct request *next;
-    bool any = false;
-
-    /* Its notifications stay: one may say that its roots have changed. */
-    DL_FOREACH_SAFE (client->peer.queue, request, next) {
-        if (request->is_notification)
-            continue;
-        any = true;
-        request_fail(request, reason, text);
-    }
-    return any;
-}
-
-static void queue_pass_on(struct client *client)
-{
-    for (struct request *first; (first = client->peer.queue);) {
-        bool is_notification = first->is_notification;
-
-        if (admit(client, is_notification ? NULL : first, first->line) == STEP_WAIT)
-            break;
-        if (is_notification)
-            request_free(first);
-    }
-}
-
-static void queue_account(struct client *client)
-{
-    struct peer *peer = &client->peer;
-
-    peer->is_attentive = peer->queue || client->state == CLIENT_HALF_CLOSED;
-    peer_choke(peer, peer->queue_count >= QUEUE_MAX || peer->queue_bytes >= QUEUE_BYTES_MAX);
-}
-
 /* On a shared server, a client that does not read cannot be waited for. */
 static bool client_is_hopeless(struct client *client)
 {
@@ -166,7 +123,6 @@ static void client_turn(void *context)
     int64_t roots_due = roots_inquire(client);
     place_seek(client);
     queue_pass_on(client);
-    queue_account(client);
     if (client->state == CLIENT_HALF_CLOSED && !client->peer.sent)
         client_close(client, GREATER(client->peer.router->settings.drain, 1000));
     else
@@ -176,18 +132,6 @@ static void client_turn(void *context)
 static void request_time_out(void *context)
 {
     cancel_and_fail(context, REASON_TIMEOUT, "No response came within --request-timeout.");
-}
-
-/* Requests and ordinary notifications keep their order: each goes on at once, or joins the queue.
- */
-static void client_submit(struct client *client, struct request *request,
-                          const struct message *message)
-{
-    if (!client->peer.queue && admit(client, request, message) != STEP_WAIT)
-        return;
-    request_hold(&client->peer, request, message);
-    queue_account(client);
-    peer_wake(&client->peer);
 }
 
 static void client_on_request(struct client *client, const struct message *message)
@@ -202,7 +146,7 @@ static void client_on_request(struct client *client, const struct message *messa
         client->name = value_name(message_field(message, FIELD_CLIENT_INFO));
     if (router->settings.request_timeout && message->method != METHOD_LISTEN)
         request_set_timer(request, router->settings.request_timeout, request_time_out);
-    client_submit(client, request, message);
+    queue_submit(client, request, message);
 }
 
 static void client_on_response(struct client *client, const struct message *message)
@@ -234,7 +178,7 @@ static void client_on_message(void *context, const struct message *message)
     else if (message->method == METHOD_PROGRESS)
         relay_progress(&client->peer, message);
     else
-        client_submit(client, NULL, message);
+        queue_submit(client, NULL, message);
 }
 
 static void client_on_ended(void *context)
@@ -245,7 +189,7 @@ static void client_on_ended(void *context)
     client->deadline = clock_now() + client->peer.router->settings.drain;
     listen_end_all(client, "the client's input ended");
     while (client->peer.owed)
-        request_fail(client->peer.owed, REASON_NO_CLIENT, NO_MORE_ANSWERS);
+        request_fail(client->peer.owed, REASON_NO_CLIENT, CLIENT_IS_GONE);
     peer_wake(&client->peer);
 }
 

@@ -7,6 +7,8 @@
 #include "router/group.h"
 #include "router/request.h"
 
+#define CLIENT_IS_GONE "The client has gone, or can no longer answer."
+
 enum client_state {
     CLIENT_OPEN,
     CLIENT_HALF_CLOSED, /* it sends no more, and still gets its replies */
@@ -50,7 +52,11 @@ struct client {
     /* Legacy state. */
     bool is_greeted;     /* it has had its `initialize` result */
     bool is_initialized; /* it has said so */
-    bool has_called_tools, has_lost_state;
+    enum {
+        STATE_NONE,
+        STATE_HELD, /* it has called tools on its server */
+        STATE_LOST, /* that server died, and it has not been told */
+    } server_state;
     unsigned char level;
     struct client_roots roots;
     struct subscription *subscriptions;
@@ -77,6 +83,3 @@ void client_dismiss(struct client *client);
 
 /* Takes over a reference to the group, or NULL. A client that changes groups leaves its server. */
 void client_join(struct client *client, struct group *group);
-
-/* Fails the requests in its queue. Returns whether there were any. */
-bool client_fail_queue(struct client *client, const char *reason, const char *text);

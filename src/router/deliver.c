@@ -5,10 +5,10 @@
 #include "router/claim.h"
 #include "router/era.h"
 #include "router/legacy_ask.h"
+#include "router/legacy_state.h"
 #include "router/legacy_topic.h"
 #include "router/listen.h"
 #include "router/logging.h"
-#include "router/move.h"
 #include "router/relay.h"
 #include "router/server.h"
 #include "wire/trace.h"
@@ -20,12 +20,13 @@ static void response_observe(struct server *server, const struct request *reques
     struct client *client = client_of(request->from);
 
     if (message_has(response, FIELD_ERROR)) {
-        move_note_error(client, response);
+        state_note_error(client, response);
         if (request->is_subscribing)
             topics_undo(client, request);
     } else if (request->method == METHOD_INITIALIZE) {
         client->is_greeted = true;
     }
+    era_note_response(server, request, response);
     if (request->keeps_line)
         catalog_record(server, request->line, response);
 }
@@ -44,7 +45,10 @@ static void deliver_response(struct server *server, const struct message *respon
         server->peer.answered_at = clock_now();
     if (request && request_is_awaited(request))
         response_observe(server, request, response);
-    if (request)
+    if (request && request->from && request->method == METHOD_LISTEN &&
+        message_has(response, FIELD_RESULT))
+        listen_on_result(server, request, response);
+    else if (request)
         relay_response(request, response);
     else
         log_debug("dropped a response from server %ld to no open request", server->peer.label);

@@ -92,15 +92,29 @@ static bool probe_is_sound(const struct message *probe)
            capabilities.data[0] == '{';
 }
 
+bool era_is_unsettled(const struct server *server)
+{
+    return server->group->era == ERA_MODERN && !server->is_pinned;
+}
+
+/* A server that refuses a request's envelope is no more settled than it was. */
+void era_note_response(struct server *server, const struct request *request,
+                       const struct message *response)
+{
+    if (request->method == METHOD_DISCOVER || !era_is_unsettled(server))
+        return;
+    int code = response_code(response);
+    server->is_pinned = !code_is_modern(code) && code != CODE_INVALID_PARAMS;
+}
+
 enum step era_guard_server(struct server *server, struct request *request,
                            const struct message *message)
 {
-    if (server->group->era != ERA_MODERN || server->is_pinned)
+    if (!era_is_unsettled(server))
         return STEP_ON;
     if (!message_is_modern(message))
         return request ? refuse_bare(request) : STEP_DONE;
     if (message->method != METHOD_DISCOVER) {
-        server->is_pinned = request != NULL;
         server->is_probed = false;
         server->deadline = NEVER;
     } else if (!server->was_used && !server->has_answered && probe_is_sound(message)) {
@@ -127,9 +141,9 @@ static bool server_may_be_legacy(const struct server *server)
 }
 
 /* The probes that are still open get the same answer as later ones, and the server goes. */
-static void server_prove_legacy(struct server *server)
+static void server_prove_legacy(struct server *server, const char *how)
 {
-    log_info("the server is a legacy one; probes are now answered without it");
+    log_info("server %ld %s at a probe, so it is taken for a legacy one", server->peer.label, how);
     server->peer.router->known.is_legacy_only = true;
     server_retire(server, 0);
     while (server->peer.owed)
@@ -154,21 +168,21 @@ void era_judge_probe(struct server *server, const struct message *response)
         if (!message_has(response, FIELD_ERROR) || error_is_modern(error))
             router->known.speaks_modern = true;
         else if (server_may_be_legacy(server))
-            server_prove_legacy(server);
+            server_prove_legacy(server, "gave an error");
     }
     versions_learn(router, versions);
     json_decref(versions);
     json_decref(error);
 }
 
-bool era_probe_ended(struct server *server)
+bool era_probe_ended(struct server *server, const char *how)
 {
     /* A command that cannot even start as a legacy server has shown nothing by failing a probe. */
     if (server->state == SERVER_STARTING)
         server->peer.router->known.is_legacy_only = false;
     if (server->has_answered || server->state == SERVER_RETIRING || !server_may_be_legacy(server))
         return false;
-    server_prove_legacy(server);
+    server_prove_legacy(server, how);
     return true;
 }
 

@@ -18,7 +18,7 @@ static void ask_send(struct request *ask, struct client *client, const struct me
     struct server *server = server_of(ask->from);
 
     if (!client || client->state != CLIENT_OPEN) {
-        request_fail(ask, REASON_NO_CLIENT, "The client has gone, or can no longer answer.");
+        request_fail(ask, REASON_NO_CLIENT, CLIENT_IS_GONE);
         return;
     }
     timer_stop(&ask->timer);
@@ -27,6 +27,8 @@ static void ask_send(struct request *ask, struct client *client, const struct me
     claims_note(server, client, message, true);
     request_send(ask, &client->peer, message);
     peer_throttle(&server->peer, &client->peer);
+    if (client->peer.is_choked)
+        peer_wake(&client->peer); /* it has more room now, for the answer's sake */
 }
 
 static void ask_refuse(struct request *ask)
@@ -106,14 +108,17 @@ static bool ask_dispose(struct server *server, struct request *ask, const struct
 
 void asks_receive(struct server *server, const struct message *message)
 {
+    size_t open_before = server->peer.sent_count;
     struct request *ask = relay_open(&server->peer, message);
 
     if (!ask)
         return;
-    peer_throttle_answers(&server->peer);
     ask->has_nobody = clock_now() < server->abandoned_until;
-    if (ask_dispose(server, ask, message))
+    if (ask_dispose(server, ask, message)) {
+        if (server->peer.sent_count <= open_before) /* the router has answered it */
+            peer_throttle_answers(&server->peer);
         return;
+    }
     request_hold(&server->peer, ask, message);
     request_set_timer(ask, ELIMINATION_MS, ask_expire);
     server->peer.is_attentive = true;

@@ -7,8 +7,10 @@
 #include "router/catalog.h"
 #include "router/era.h"
 #include "router/legacy_roots.h"
+#include "router/legacy_state.h"
 #include "router/offline.h"
 #include "router/place.h"
+#include "router/queue.h"
 
 static void group_set_initialize(struct group *group, const struct message *message)
 {
@@ -106,8 +108,11 @@ static void handshake_refused(struct server *server, const struct message *respo
     if (!era_judge_refusal(server, error)) {
         char *text = mem_format("The server refused the handshake: %.500s", said ? said : "");
 
-        log_warning("server %ld refused the handshake with error %d", server->peer.label,
-                    error_code(error));
+        log_warning("server %ld refused the handshake with error %d%s", server->peer.label,
+                    error_code(error),
+                    server->peer.router->settings.sharing == SHARING_SINGLE
+                        ? "; if it speaks only the modern era, add --era modern"
+                        : "");
         if (server->is_for_move || server->clients)
             place_note_crash(server->peer.router, clock_now(), text);
         handshake_fail_waiters(server, response, REASON_UNAVAILABLE, text);
@@ -165,8 +170,8 @@ void handshake_fail_waiters(const struct server *server, const struct message *r
             continue;
         if (is_greeting && refusal)
             request_answer(first, refusal);
-        if (client_fail_queue(client, reason, text))
-            client->has_lost_state = false;
+        if (queue_fail(client, reason, text))
+            state_note_told(client);
     }
 }
 

@@ -88,7 +88,7 @@ static void roots_settle(struct client *client, const struct message *response)
         client->roots.answer = message_copy(response);
     }
     /* While a decision is pending, it is the decision that moves clients. */
-    if (server && server->holds_until != NEVER && !roots_suit(server, client))
+    if (server && server->holds_until != UNTIL_DECIDED && !roots_suit(server, client))
         move_away(client);
     else if (server)
         peer_wake(&server->peer);
@@ -174,7 +174,7 @@ bool roots_on_ask(struct server *server, struct request *ask)
         request_fail(ask, REASON_NO_CLIENT, "The server is being replaced.");
     } else {
         server->peer.router->known.asks_for_roots = true;
-        server->holds_until = NEVER;
+        server->holds_until = UNTIL_DECIDED;
         server_wake_clients(server);
         return false;
     }
@@ -238,7 +238,8 @@ void roots_decide(struct server *server)
     struct client *client;
     struct client *next;
 
-    if (server->holds_until != NEVER || (!server->clients && server->state != SERVER_RETIRING))
+    if (server->holds_until != UNTIL_DECIDED ||
+        (!server->clients && server->state != SERVER_RETIRING))
         return;
     for (client = server->clients; client; client = client->server_next)
         if (!roots_are_settled(client))

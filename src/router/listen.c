@@ -12,18 +12,20 @@ unsigned list_change_bit(enum method method)
     return 1U << (method - METHOD_TOOLS_CHANGED);
 }
 
-void listen_open(struct request *request, const struct message *message)
+/* The lists in a listen request's filter, or in its acknowledgement's. */
+static unsigned changes_named(const struct message *message)
 {
     static const char *const keys[] = {"toolsListChanged", "promptsListChanged",
                                        "resourcesListChanged"};
     json_t *params = value_parse(message_field(message, FIELD_PARAMS));
     const json_t *filter = json_object_get(params, "notifications");
+    unsigned changes = 0;
 
     for (size_t i = 0; i < COUNT(keys); i++)
         if (json_is_true(json_object_get(filter, keys[i])))
-            request->changes |= 1U << i;
+            changes |= 1U << i;
     json_decref(params);
-    request->keeps_line = true;
+    return changes;
 }
 
 static bool request_is_stream(const struct request *request)
@@ -52,6 +54,9 @@ void listen_deliver(struct server *server, const struct message *message)
 
     if (!request_is_stream(stream))
         return;
+    server->is_pinned = true;
+    if (message->method == METHOD_ACKNOWLEDGED)
+        stream->changes = changes_named(stream->line) & changes_named(message);
     if (message->method == METHOD_ACKNOWLEDGED && stream->is_acknowledged) {
         /* The stream has been restored on another server, whose lists may differ. */
         for (enum method method = METHOD_TOOLS_CHANGED; method <= METHOD_RESOURCES_CHANGED;
@@ -71,13 +76,34 @@ void listen_deliver_change(const struct server *server, enum method method)
             stream_tell_change(request, method);
 }
 
-void listen_on_cancelled(const struct server *server, const struct message *message)
+void listen_forget_closed(struct server *server)
 {
-    struct request *stream =
-        request_find(&server->peer, SPACE_OWED, message_field(message, FIELD_REQUEST_ID));
+    request_free(server->closed_stream);
+    server->closed_stream = NULL;
+}
 
-    if (request_is_stream(stream))
+void listen_on_result(struct server *server, struct request *stream, const struct message *result)
+{
+    listen_forget_closed(server);
+    request_tell(stream, result);
+    request_outlive(stream);
+    table_remove(&stream->by_token);
+    server->closed_stream = stream;
+}
+
+void listen_on_cancelled(struct server *server, const struct message *message)
+{
+    struct text id = message_field(message, FIELD_REQUEST_ID);
+    struct request *stream = request_find(&server->peer, SPACE_OWED, id);
+    const struct request *closed = server->closed_stream;
+
+    if (request_is_stream(stream)) {
         request_answer(stream, message);
+    } else if (closed && value_equal(id, closed->by_receiver.key.value) &&
+               !request_find(closed->from, SPACE_SENT, closed->id.text)) {
+        request_tell(closed, message);
+        listen_forget_closed(server);
+    }
 }
 
 void listen_recall(const struct client *client)
@@ -103,10 +129,8 @@ bool listen_is_waiting(const struct client *client)
 void listen_restore(const struct client *client)
 {
     for (struct request *request = client->peer.sent; request; request = request->sent_next) {
-        if (stream_is_recalled(request)) {
+        if (stream_is_recalled(request))
             request_send(request, &client->server->peer, request->line);
-            client->server->is_pinned = true;
-        }
     }
 }
 

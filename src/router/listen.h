@@ -9,15 +9,14 @@
 /* A bit for each of the three `list_changed` notifications, and 0 for other methods. */
 unsigned list_change_bit(enum method method);
 
-/* Prepares a listen request that is about to be sent. */
-void listen_open(struct request *request, const struct message *message);
-
 /* A notification that carries a subscription id. */
 void listen_deliver(struct server *server, const struct message *message);
 /* A `list_changed` that carries none: it goes on each stream that asked for it. */
 void listen_deliver_change(const struct server *server, enum method method);
-/* The server's own end to a stream. */
-void listen_on_cancelled(const struct server *server, const struct message *message);
+/* A server ends a stream with a result, a cancellation, or the one right after the other. */
+void listen_on_result(struct server *server, struct request *stream, const struct message *result);
+void listen_on_cancelled(struct server *server, const struct message *message);
+void listen_forget_closed(struct server *server);
 
 void listen_recall(const struct client *client);
 bool listen_is_waiting(const struct client *client);

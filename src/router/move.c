@@ -1,11 +1,11 @@
 #include "router/move.h"
 
-#include <string.h>
 #include <utlist.h>
 
 #include "router/catalog.h"
 #include "router/legacy_handshake.h"
 #include "router/legacy_roots.h"
+#include "router/legacy_state.h"
 #include "router/legacy_topic.h"
 #include "router/listen.h"
 #include "router/logging.h"
@@ -24,7 +24,8 @@ void move_detach(struct client *client)
     DL_DELETE2(server->clients, client, server_prev, server_next);
     client->server = NULL;
     client->has_moved |= client->is_restored;
-    client->is_restored = client->has_called_tools = false;
+    client->is_restored = false;
+    state_note_move(client);
     /* Its answer to the old server must not be taken for an answer to the next. */
     client->peer.gets_own_ids = true;
     peer_wake(&client->peer);
@@ -51,7 +52,7 @@ void move_attach(struct client *client, struct server *server)
     client->server = server;
     client->wants_server = false;
     client->retry_at = NEVER;
-    if (server->peer.queue || server->holds_until == NEVER) {
+    if (server->peer.queue || server->holds_until == UNTIL_DECIDED) {
         peer_wake(&client->peer);
         peer_wake(&server->peer);
     }
@@ -76,35 +77,4 @@ bool move_complete(struct client *client)
     if (!client->is_restored)
         client_restore(client);
     return true;
-}
-
-bool move_tell_lost_state(struct client *client, struct request *request)
-{
-    if (!client->has_lost_state || request->method != METHOD_TOOLS_CALL)
-        return false;
-    client->has_lost_state = false;
-    request_settle(request,
-                   compose_tool_error("The server was restarted, and any state from earlier calls "
-                                      "is gone. This call was not run. It can be made again.",
-                                      false));
-    return true;
-}
-
-static bool member_is(const json_t *object, const char *key, const char *wanted)
-{
-    const char *value = json_string_value(json_object_get(object, key));
-
-    return value && strcmp(value, wanted) == 0;
-}
-
-void move_note_error(struct client *client, const struct message *response)
-{
-    if (!client->has_called_tools || !client->peer.router->settings.dials)
-        return;
-    json_t *error = error_parse(response);
-    const json_t *data = json_object_get(error, "data");
-    if (member_is(data, "source", PACKAGE_NAME) &&
-        (member_is(data, "reason", REASON_EXITED) || member_is(data, "reason", REASON_SHUTDOWN)))
-        client->has_called_tools = false;
-    json_decref(error);
 }

@@ -14,8 +14,3 @@ void move_attach(struct client *client, struct server *server);
 
 /* Restores the client if that is due. Returns whether its requests can go to its server. */
 bool move_complete(struct client *client);
-
-/* Answers a tool call with the notice of lost state, if the client is owed one. */
-bool move_tell_lost_state(struct client *client, struct request *request);
-/* Notices when an error from a daemon further on has told the client that its server died. */
-void move_note_error(struct client *client, const struct message *response);

@@ -4,6 +4,7 @@
 
 #include "router/catalog.h"
 #include "router/legacy_handshake.h"
+#include "router/legacy_state.h"
 #include "router/logging.h"
 
 /* Sends the response and frees it. Returns false if there is none. */
@@ -76,12 +77,11 @@ static struct message *absence_notice(struct client *client, const struct messag
     const char *fault = client->peer.router->catalog.fault;
     char *text = mem_format(
         "The server is not running: %s. Start it and try again.%s%s%s", refusal->error.text,
-        client->has_lost_state ? " When it is restarted, any state from earlier calls is gone."
-                               : "",
+        state_note_told(client) ? " When it is restarted, any state from earlier calls is gone."
+                                : "",
         fault ? " Also, " : "", fault ? fault : "");
     struct message *notice = compose_tool_error(text, message_is_modern(message));
 
-    client->has_lost_state = false;
     free(text);
     return notice;
 }
@@ -113,7 +113,7 @@ void offline_answer(struct client *client, struct request *request, const struct
 
     char *text = mem_format("The server is unavailable: %s", refusal->error.text);
     if (request->method == METHOD_TOOLS_CALL)
-        client->has_lost_state = false;
+        state_note_told(client);
     request_fail(request, REASON_UNAVAILABLE, text);
     free(text);
 }

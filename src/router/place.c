@@ -17,14 +17,19 @@ enum {
     SPARE_DELAY_MS = 200, /* a new spare must not slow the handshake of the one just taken */
 };
 
+void place_note_life(struct router *router, int64_t started_at)
+{
+    if (clock_now() - started_at >= HEALTHY_MS)
+        router->backoff.crashes = 0;
+}
+
 void place_note_crash(struct router *router, int64_t started_at, const char *cause)
 {
     struct backoff *backoff = &router->backoff;
     int64_t now = clock_now();
 
     router->counters.crashes++;
-    if (now - started_at >= HEALTHY_MS)
-        backoff->crashes = 0;
+    place_note_life(router, started_at);
     int64_t delay = backoff->crashes ? BACKOFF_FIRST_MS << LESSER(backoff->crashes - 1, 10) : 0;
     backoff->until = now + LESSER(delay, BACKOFF_MAX_MS);
     backoff->crashes++;
@@ -52,10 +57,10 @@ static bool router_may_start(const struct router *router)
     return router->source->stopping < GREATER(router->settings.max_connections, 8);
 }
 
-/* Backoff guards against a loop. A client's own server and a host's own request cannot make one. */
+/* Backoff guards against a loop. Without sharing, a client's own request cannot make one. */
 static int64_t backoff_left(const struct router *router, bool on_demand)
 {
-    bool applies = router_shares(router) || (router->settings.dials && !on_demand);
+    bool applies = router_shares(router) || !on_demand;
 
     return applies ? router->backoff.until - clock_now() : 0;
 }

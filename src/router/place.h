@@ -18,6 +18,8 @@ enum step place_client(struct client *client, bool on_demand, struct refusal *re
 /* In a client's turn: gets it a server if it has a use for one, and restores it there. */
 void place_seek(struct client *client);
 
+/* A server has ended. One that lived long enough resets the backoff, and a crash lengthens it. */
+void place_note_life(struct router *router, int64_t started_at);
 void place_note_crash(struct router *router, int64_t started_at, const char *cause);
 
 /* Starts the spares that are missing. Returns when to call again. */

@@ -74,7 +74,10 @@ bool relay_cancel(struct peer *from, const struct message *message)
     if (!request)
         return false;
     from->router->counters.cancelled++;
-    cancel_request(request, message, NULL);
+    struct peer *to = request->to;
+    cancel_request(request, message, "cancelled");
+    if (to)
+        peer_throttle(from, to);
     return true;
 }
 
@@ -114,13 +117,18 @@ static void line_describe(const struct peer *from, const struct message *message
         snprintf(out, size, "%s", fault_describe(message->fault));
 }
 
-/* A banner is shown, since it often tells what is wrong. What began as a message is payload. */
+static bool line_looks_like_json(struct text line)
+{
+    return line.data[0] == ' ' || line.data[0] == '\t' || line.data[0] == '"' ||
+           line.data[0] == '{' || line.data[0] == '[';
+}
+
+/* A banner is shown, since it often tells what is wrong. What may be part of a message is not. */
 static void line_log(const struct peer *from, const struct message *message, const char *problem)
 {
     struct text line = message_text(message, message->line);
-    const uint32_t payload = ~(FIELD_BIT(FIELD_ID) | FIELD_BIT(FIELD_ERROR));
-    bool is_banner = from->is_server && !(message->present & payload) &&
-                     message->fault < FAULT_NO_MEMORY && message->fault != FAULT_BATCH;
+    bool is_banner =
+        from->is_server && !fault_is_size(message->fault) && !line_looks_like_json(line);
 
     log_warning("dropped a line from %s %ld that %s%s%.*s", peer_role(from), from->label, problem,
                 is_banner ? ": " : "", is_banner ? (int)LESSER(line.len - 1, EXCERPT_MAX) : 0,
@@ -129,7 +137,7 @@ static void line_log(const struct peer *from, const struct message *message, con
 
 void relay_reject(struct peer *from, const struct message *message)
 {
-    bool is_too_long = message->fault >= FAULT_NO_MEMORY;
+    bool is_too_long = fault_is_size(message->fault);
     const char *reason = is_too_long ? REASON_TOO_LONG : REASON_INVALID;
     struct text id = message_field(message, FIELD_ID);
     struct request *request;

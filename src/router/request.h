@@ -34,7 +34,7 @@ struct request {
     bool is_modern, is_rewritten, is_answered;
 
     bool is_acknowledged;  /* a listen stream */
-    unsigned char changes; /* a listen stream: the lists whose changes it asks for */
+    unsigned char changes; /* a listen stream: the lists whose changes it gets */
     unsigned char level;   /* a modern request: the log level that it asks for */
     bool is_subscribing;   /* a subscribe request that added a subscription */
     bool has_nobody;       /* a server's request: a call that may have caused it was abandoned */

@@ -11,8 +11,12 @@
 #include "router/legacy_ask.h"
 #include "router/legacy_handshake.h"
 #include "router/legacy_roots.h"
+#include "router/legacy_state.h"
+#include "router/legacy_topic.h"
+#include "router/listen.h"
 #include "router/move.h"
 #include "router/place.h"
+#include "router/queue.h"
 
 enum {
     VACANT_KEPT_MS = 60 * 1000,
@@ -72,6 +76,7 @@ void server_free(struct server *server)
     while (peer->sent)
         cancel_request(peer->sent, NULL, "the server is gone");
     claims_forget_server(server);
+    listen_forget_closed(server);
     group_release(server->group);
     peer_clear(peer);
     upstream_stop(server->upstream);
@@ -82,7 +87,8 @@ void server_free(struct server *server)
     router_wake(router);
 }
 
-bool server_is_awaited(const struct server *server)
+/* Whether a client waits for a response from it. */
+static bool server_is_awaited(const struct server *server)
 {
     for (const struct request *request = server->peer.owed; request; request = request->next)
         if (request_is_awaited(request))
@@ -98,23 +104,31 @@ void server_wake_clients(const struct server *server)
 
 void servers_forget_client(const struct client *client)
 {
-    for (struct server *server = client->peer.router->servers; server; server = server->next)
+    for (struct server *server = client->peer.router->servers; server; server = server->next) {
         if (server->sole == client)
             server->sole = NULL;
+        if (server->closed_stream && server->closed_stream->from == &client->peer)
+            listen_forget_closed(server);
+    }
 }
 
-/* Fails what clients wait for. Listen streams are spared if they can be restored elsewhere. */
+/*
+ * Fails what clients wait for. A stream that was acknowledged can be spared, to be restored. What
+ * was never taken up may be what killed the server, and must not be restored.
+ */
 static void server_fail_requests(struct server *server, bool spares_streams, const char *text)
 {
     struct request *request;
     struct request *next;
 
     DL_FOREACH_SAFE (server->peer.owed, request, next) {
-        if (!request_is_awaited(request) || (spares_streams && request->method == METHOD_LISTEN))
+        if (!request_is_awaited(request) || (spares_streams && request->is_acknowledged))
             continue;
         struct client *client = client_of(request->from);
         if (client->server == server)
-            client->has_called_tools = false; /* the failure tells it that their state is gone */
+            state_note_told(client);
+        if (request->is_subscribing)
+            topics_undo(client, request);
         request_fail(request, REASON_EXITED, text);
     }
 }
@@ -131,9 +145,9 @@ static void server_part_with_clients(struct server *server, const char *text)
         struct client *client = server->clients;
 
         /* Waiting requests try the next server only if this one showed that one can work. */
-        if ((!clients_stay || !server->was_used) && client_fail_queue(client, REASON_EXITED, text))
-            client->has_called_tools = client->has_lost_state = false;
-        client->has_lost_state |= client->has_called_tools;
+        if ((!clients_stay || !server->was_used) && queue_fail(client, REASON_EXITED, text))
+            state_note_told(client);
+        state_note_crash(client);
         move_detach(client);
         client->wants_server = router->settings.dials && client->is_greeted;
         if (!clients_stay)
@@ -146,7 +160,7 @@ static void server_on_lost(void *context, const char *how, const char *last_word
     struct server *server = context;
     struct router *router = server->peer.router;
 
-    if (era_probe_ended(server)) {
+    if (era_probe_ended(server, how)) {
         server_free(server);
         return;
     }
@@ -217,6 +231,8 @@ static void server_stop(struct server *server)
     struct request *next;
 
     log_debug("stopping server %ld", server->peer.label);
+    if (server->was_used)
+        place_note_life(server->peer.router, server->started_at);
     while (server->clients)
         move_detach(server->clients);
     DL_FOREACH_SAFE (server->peer.owed, request, next)

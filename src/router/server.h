@@ -13,6 +13,9 @@ enum server_state {
     SERVER_RETIRING, /* it has no clients, and stops when its open requests have ended */
 };
 
+/* In `holds_until`: the server has asked for roots, and it is not yet settled whose it gets. */
+#define UNTIL_DECIDED NEVER
+
 struct server_roots {
     bool is_private; /* its one client withheld its roots */
     bool is_told;
@@ -42,8 +45,9 @@ struct server {
     struct early *early;       /* notifications about tasks that no client has been given yet */
 
     /* Modern state. */
-    bool is_probed; /* it got a well-formed probe before anything else */
-    bool is_pinned; /* it got a request that settles it on the modern era */
+    struct request *closed_stream; /* the last that got its result */
+    bool is_probed;                /* it got a well-formed probe before anything else */
+    bool is_pinned; /* it has taken up a request, which settles it on the modern era */
 
     /* Legacy state. */
     struct message *greeting; /* its answer to the router's handshake */
@@ -72,7 +76,5 @@ void server_retire(struct server *server, int64_t deadline);
 /* Stops its upstream. It must have no clients, and owe none a response. */
 void server_free(struct server *server);
 
-/* Whether a client waits for a response from it. */
-bool server_is_awaited(const struct server *server);
 void server_wake_clients(const struct server *server);
 void servers_forget_client(const struct client *client);

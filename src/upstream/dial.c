@@ -37,8 +37,8 @@ static void dial_on_ended(void *context)
     struct error how = {"closed the connection"};
 
     link_drain(upstream->link);
-    if (suspicion && !dial->has_spoken)
-        error_format(&how, "%s, perhaps for this reason: %s", how.text, suspicion);
+    if (!dial->has_spoken)
+        error_format(&how, "%s, perhaps because %s", how.text, suspicion);
     if (upstream->handler)
         upstream->handler->lost(upstream->context, how.text, "");
 }
@@ -96,6 +96,8 @@ static struct upstream *dial_open(struct source *base, bool on_demand, struct re
 
     if (refusal->kind == REFUSAL_ABSENT && on_demand && source->launch)
         fd = dial_launch(source, refusal);
+    if (fd >= 0 && source->verify && !source->verify(source->context, &refusal->error))
+        fd_close(&fd);
     if (fd < 0)
         return NULL;
 

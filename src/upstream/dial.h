@@ -13,8 +13,10 @@ struct dial_source {
     size_t line_limit;
     /* Tries to start the listener, and leaves whatever went wrong in `error`. May be NULL. */
     void (*launch)(void *context, struct error *error);
+    /* Refuses a listener that is not the one meant. May be NULL. */
+    bool (*verify)(void *context, struct error *error);
     void *context;
-    /* What may be why a listener closes without a word, or NULL. */
+    /* What may be why a listener closes without a word. */
     const char *suspicion;
 };
 

@@ -12,7 +12,7 @@ void upstream_on_drained(void *context)
 {
     const struct upstream *upstream = context;
 
-    if (upstream->handler)
+    if (upstream->handler && upstream->handler->drained)
         upstream->handler->drained(upstream->context);
 }
 

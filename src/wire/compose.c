@@ -79,6 +79,12 @@ json_t *compose_identity(void)
     return json_pack("{s:s, s:s}", "name", PACKAGE_NAME, "version", PACKAGE_VERSION);
 }
 
+json_t *compose_envelope(void)
+{
+    return json_pack("{s:s, s:{}, s:o}", META_KEY("protocolVersion"), MODERN_VERSION,
+                     META_KEY("clientCapabilities"), META_KEY("clientInfo"), compose_identity());
+}
+
 struct message *compose_initialize(void)
 {
     return compose_request(method_name(METHOD_INITIALIZE),
@@ -114,4 +120,13 @@ int error_code(const json_t *error)
     double code = json_number_value(json_object_get(error, "code"));
 
     return code > INT_MIN && code < INT_MAX ? (int)code : 0;
+}
+
+int response_code(const struct message *response)
+{
+    json_t *error = error_parse(response);
+    int code = error_code(error);
+
+    json_decref(error);
+    return code;
 }

@@ -49,6 +49,8 @@ struct message *compose_tool_error(const char *text, bool is_modern);
 /* The handshake of a client that has no capabilities. */
 struct message *compose_initialize(void);
 json_t *compose_identity(void);
+/* The `_meta` of a modern request from such a client. */
+json_t *compose_envelope(void);
 
 /* A new message that has the edits in it. */
 struct message *compose_edited(const struct message *message, const struct edit *edits,
@@ -57,6 +59,7 @@ struct message *compose_edited(const struct message *message, const struct edit 
 /* A response's `error` as a new value, or NULL; and the code in that, or 0. */
 json_t *error_parse(const struct message *response);
 int error_code(const json_t *error);
+int response_code(const struct message *response);
 
 /* Whether only a modern server can have given a code. */
 static inline bool code_is_modern(int code)

@@ -54,6 +54,11 @@ _Static_assert(FIELD_COUNT <= 32, "each field has a bit in a uint32_t");
 
 #define FIELD_BIT(field) (UINT32_C(1) << (field))
 
+static inline bool field_decides_route(enum field field)
+{
+    return field < FIELD_CLIENT_INFO;
+}
+
 /* The objects that hold fields. */
 enum scope {
     SCOPE_NONE,

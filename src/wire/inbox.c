@@ -84,7 +84,7 @@ static struct message *inbox_scan(struct inbox *inbox)
     if (!scan_more(scanner, inbox->buffer->data + inbox->start, len)) {
         if (len > inbox->limit + MARK_AND_CR)
             inbox_shed(inbox, FAULT_TOO_LONG);
-        else if (message->fault >= FAULT_NO_MEMORY)
+        else if (fault_is_size(message->fault))
             inbox_shed(inbox, message->fault);
         return NULL;
     }

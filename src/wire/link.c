@@ -50,6 +50,7 @@ static void due_serve(void *context);
 /* The links with something to do at the end of this turn. */
 static struct link *due;
 static struct timer turn_end = {.call = due_serve};
+static bool has_lost_output;
 
 static void link_schedule(struct link *link)
 {
@@ -76,20 +77,28 @@ static void link_break(struct link *link)
     link_schedule(link);
 }
 
+static bool link_delivers(const struct link *link)
+{
+    return link->handler && (link->input == INPUT_LINES || link->input == INPUT_AT_END);
+}
+
 static void link_watch(struct link *link)
 {
     event_want(&link->readable, &link->is_reading, false);
     if (link->output == OUTPUT_CLOSED || link->is_unwatched)
         return;
-    if (stream_hung_up(&link->stream))
+    if (stream_hung_up(&link->stream)) {
         link_break(link);
-    else
-        timer_start(&link->watch, WATCH_MS);
-}
-
-static bool link_delivers(const struct link *link)
-{
-    return link->handler && (link->input == INPUT_LINES || link->input == INPUT_AT_END);
+        return;
+    }
+    timer_start(&link->watch, WATCH_MS);
+    /* The rest fits in the socket's buffer, so there is no more to hold back, and an end to tell.
+     */
+    if (link->is_paused && link_delivers(link) && stream_is_ending(&link->stream)) {
+        link_drain(link);
+        if (link->handler && link->output == OUTPUT_OPEN)
+            link->handler->ended(link->context);
+    }
 }
 
 /* Returns true if every complete line has been delivered. */
@@ -191,8 +200,18 @@ static void link_on_readable(int fd, short what, void *context)
 
 void link_flush(struct link *link)
 {
-    if (link->output < OUTPUT_BROKEN && !outbox_write(&link->outbox, &link->stream))
-        link_break(link);
+    if (link->output >= OUTPUT_BROKEN || outbox_write(&link->outbox, &link->stream))
+        return;
+    if (errno != EPIPE && errno != ECONNRESET) {
+        log_warning("cannot write: %s", strerror(errno));
+        has_lost_output = true;
+    }
+    link_break(link);
+}
+
+bool links_have_lost_output(void)
+{
+    return has_lost_output;
 }
 
 static void link_write(struct link *link)
@@ -211,7 +230,8 @@ static void link_write(struct link *link)
     event_want(&link->writable, &link->is_writing, link->outbox.len != 0);
     if (link->was_full && !link_is_full(link)) {
         link->was_full = false;
-        link->handler->drained(link->context);
+        if (link->handler->drained)
+            link->handler->drained(link->context);
     }
 }
 

@@ -12,7 +12,7 @@ struct link;
 
 struct link_handler {
     void (*message)(void *context, const struct message *message);
-    /* The link was full, and no longer is. */
+    /* The link was full, and no longer is. May be NULL. */
     void (*drained)(void *context);
     /* The peer has finished writing, but still reads. */
     void (*ended)(void *context);
@@ -29,6 +29,8 @@ void link_free(struct link *link);
 void link_send(struct link *link, struct text text, struct buffer *owner);
 /* Writes what it can now, without waiting for the end of the turn. */
 void link_flush(struct link *link);
+/* Whether any write has failed for another reason than that the peer was gone. */
+bool links_have_lost_output(void);
 size_t link_backlog(const struct link *link);
 /* Whether so much waits to go out that its source should pause. Sending still works. */
 bool link_is_full(const struct link *link);

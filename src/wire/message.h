@@ -33,6 +33,12 @@ enum fault {
     FAULT_TOO_LONG,
 };
 
+/* Whether the line was dropped for its size, so that most of its bytes are gone. */
+static inline bool fault_is_size(enum fault fault)
+{
+    return fault == FAULT_NO_MEMORY || fault == FAULT_TOO_LONG;
+}
+
 /* The methods that the router treats specially. */
 enum method {
     METHOD_OTHER,

@@ -8,8 +8,6 @@
 
 #include "wire/field.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 enum expect {
     EXPECT_VALUE,
     EXPECT_FIRST_KEY,
@@ -47,7 +45,7 @@ static void key_end(struct scanner *scanner, const char *line, uint32_t end)
     scanner->expect = EXPECT_COLON;
     if (field == FIELD_NONE)
         return;
-    if (message_has(message, field) && field < FIELD_CLIENT_INFO)
+    if (message_has(message, field) && field_decides_route(field))
         scan_fault(scanner, FAULT_REPEATED);
     message->present |= FIELD_BIT(field);
     message->fields[field] = (struct span){0, 0};

@@ -25,7 +25,8 @@ bool trace_open(const char *path, struct error *error)
 
     file = fd < 0 ? NULL : fdopen(fd, "a");
     if (!file)
-        return FAIL(error, "cannot open the trace file %s: %s", path, strerror(errno));
+        return FAIL(error, "cannot open the trace file %s: %s", path,
+                    errno == ELOOP ? "it is a symbolic link" : strerror(errno));
     setvbuf(file, buffer, _IOFBF, sizeof buffer);
     return true;
 }

@@ -12,6 +12,7 @@ struct text {
     size_t len;
 };
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define TEXT(literal) ((struct text){(literal), sizeof(literal) - 1})
 
 enum {

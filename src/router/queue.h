@@ -1,0 +1,14 @@
+/*
+ * A client's queue. Its requests and ordinary notifications keep their order: each goes on at once,
+ * or waits here. While the queue is full the client is not read.
+ */
+#pragma once
+
+#include "router/client.h"
+
+/* `request` is NULL for a notification. */
+void queue_submit(struct client *client, struct request *request, const struct message *message);
+/* In the client's turn: passes on what can go now. */
+void queue_pass_on(struct client *client);
+/* Fails the requests, and returns whether there were any. Notifications stay. */
+bool queue_fail(struct client *client, const char *reason, const char *text);
