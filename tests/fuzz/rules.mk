@@ -43,6 +43,7 @@ check-fuzz: fuzzers
 
 fuzz: fuzzers
 	$(foreach name,$(FUZZ_TARGETS),\
-		$(call fuzz_run,$(name),$(FUZZ_BUILD)/long/$(name),-max_total_time=$(FUZZ_SECONDS)))
+		$(call fuzz_run,$(name),$(FUZZ_BUILD)/long/$(name),\
+			-len_control=10 -max_total_time=$(FUZZ_SECONDS)))
 
 .PHONY: fuzzers check-fuzz fuzz
