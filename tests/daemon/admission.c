@@ -79,3 +79,9 @@ TEST(the_default_is_64_connections)
     hear_end(client_connect());
     ck_assert_uint_eq(json_array_size(json_at(daemon_status(), "clients")), 64);
 }
+
+TEST(call_suggests_the_limit_when_it_is_turned_away)
+{
+    pair_serve("--max-connections 1");
+    assert_refused(1, "--max-connections", "mcp-sockd call --path $SOCKET");
+}

@@ -170,3 +170,35 @@ TEST_IF(a_listener_of_another_user_is_refused, is_root())
     assert_contains(outcome.err, text("%d", OTHER_UID));
     hear_end(socket_accept(listener));
 }
+
+TEST(half_an_emoji_hides_neither_an_error_nor_a_tool)
+{
+    struct session s = session_start(MODERN, "add");
+
+    reply(s.server, hear_call(s.server),
+          "{'content':[{'type':'text','text':'failed \\ud83d'}],'isError':true}");
+    assert_contains(session_finish(s, 1), "failed");
+    unlink(socket_path);
+    s = session_start(MODERN, "");
+    reply(s.server, hear(s.server, "'method':'tools/list'"),
+          "{'tools':[{'name':'first','description':'cut \\ud83d'}]}");
+    assert_contains(session_finish(s, 0), "first");
+}
+
+TEST(a_result_that_cannot_be_read_is_no_success)
+{
+    struct session s = session_start(MODERN, "add");
+
+    reply(s.server, hear_call(s.server), "{'isError':true,'n':NaN}");
+    session_finish(s, 1);
+}
+
+TEST(progress_without_a_message_ends_with_its_numbers)
+{
+    struct session s = session_start(MODERN, "add");
+
+    say(s.server,
+        "'method':'notifications/progress','params':{'progressToken':%s,'progress':1,'total':3}",
+        json_text_at(hear_call(s.server), "params._meta.progressToken"));
+    log_await(s.call, "1/3\n");
+}

@@ -218,3 +218,45 @@ TEST(names_lists_the_stdio_entries)
     config_write("{'mcpServers':{'a':{'command':'x'},'web':{'url':'x'},'b':{'command':'x'}}}");
     ck_assert_str_eq(shell("mcp-sockd names"), "a\nb\n");
 }
+
+TEST(restart_can_leave_the_modern_era)
+{
+    config_write(ENTRY(",'sockd':{'single':true,'era':'modern'}"));
+    process_start("mcp-sockd serve demo --path $SOCKET");
+    daemon_await(socket_path);
+    config_write(ENTRY(",'sockd':{'single':true}"));
+    shell("mcp-sockd restart --path $SOCKET");
+    handshake(client_connect(), "{}");
+}
+
+TEST(the_command_line_can_supply_what_an_entrys_option_needs)
+{
+    config_write(ENTRY(",'sockd':{'era':'modern'}"));
+    assert_refused(1, CONFIG, "mcp-sockd serve demo");
+    ck_assert_int_eq(run("mcp-sockd serve demo --single --idle-exit 1ms").status, 0);
+}
+
+static const char *const fixed_keys[] = {"path", "trace", "log-file"};
+
+TEST_LOOP(restart_refuses_a_change_that_it_cannot_make, COUNT(fixed_keys))
+{
+    config_write(ENTRY(""));
+    struct pair pair = demo_serve("");
+
+    config_write(ENTRY(",'sockd':{'%s':'run/other'}"), fixed_keys[_i]);
+    assert_refused(1, fixed_keys[_i], "mcp-sockd restart --path %s", socket_path);
+    hear_nothing(pair.client, pair.server);
+}
+
+/* The listener does as systemd does when the daemon refuses to start. */
+TEST(a_connection_that_closes_at_once_is_explained_by_the_entrys_fault)
+{
+    config_write("{'mcpServers':{'demo':{'command':'no-such-server'}}}");
+    mkdir("run/mcp-sockd", 0700);
+    int listener = socket_listen("run/mcp-sockd/demo.sock");
+    struct peer *host = process_start("mcp-sockd connect demo");
+
+    say_initialize(host, LEGACY_VERSION, "{}");
+    peer_close(socket_accept(listener));
+    hear(host, "'id':'hello','error':{'message':'~no-such-server'}");
+}

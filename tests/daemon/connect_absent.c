@@ -236,3 +236,15 @@ TEST(modern_answers_from_the_catalog_are_not_to_be_cached)
     say(host, "'id':2,'method':'tools/call','params':{'name':'one'," MODERN_META "}");
     hear(host, "'id':2,'result':{'resultType':'complete','isError':true}");
 }
+
+TEST(the_absence_is_logged_once)
+{
+    struct peer *host = process_start("mcp-sockd connect --path $SOCKET");
+
+    for (int id = 0; id < 3; id++) {
+        say_call(host, text("%d", id));
+        hear(host, "'id':%d", id);
+    }
+    process_stop(host, SIGTERM);
+    ck_assert_int_eq(text_count(file_read(host->log), "nothing is listening"), 1);
+}

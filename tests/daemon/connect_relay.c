@@ -251,3 +251,32 @@ TEST_IF(a_socket_that_may_not_be_opened_is_reported, !is_root())
     hear(host, "'id':'hello','error':{'message':'~Permission denied'}");
     log_await(host, "Permission denied");
 }
+
+TEST(a_stream_that_is_torn_down_gets_its_result_and_its_cancellation)
+{
+    int listener = socket_listen(socket_path);
+    struct peer *host = process_start(CONNECT);
+
+    say_probe(host);
+    struct peer *app = socket_accept(listener);
+
+    answer_probe(app);
+    hear(host, "'id':'probe'");
+    const json_t *stream = listen_open(host, app, "'s'");
+
+    reply(app, stream, "{'resultType':'complete'}");
+    say_cancel(app, json_text_at(stream, "id"));
+    hear(host, "'id':'s','result':{'resultType':'complete'}");
+    hear(host, "'method':'notifications/cancelled','params':{'requestId':'s'}");
+}
+
+TEST(a_reply_that_cannot_be_written_is_a_failure)
+{
+    int listener = socket_listen(socket_path);
+    struct peer *host = process_start(CONNECT " >/dev/full");
+
+    say_probe(host);
+    answer_probe(socket_accept(listener));
+    ck_assert_int_eq(process_wait(host), 1);
+    log_await(host, strerror(ENOSPC));
+}

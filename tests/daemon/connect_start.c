@@ -264,3 +264,35 @@ TEST(config_names_another_file_and_the_entry_its_directory)
     assert_contains(proc_read(v.server->pid, "cmdline"), "\n--flag\n");
     call_through(v.host, v.server);
 }
+
+TEST(a_name_is_shared_across_files_only_if_they_define_it_alike)
+{
+    config_write("first.json", "'env':{'TOKEN':'mine'},'sockd':{'shared':true}");
+    config_write("alike.json", "'env':{'TOKEN':'mine'},'sockd':{'shared':true}");
+    config_write("other.json", "'env':{'TOKEN':'other'},'sockd':{'shared':true}");
+    struct visit v = visit_start("mcp-sockd connect notes --config first.json");
+
+    hear(host_start("mcp-sockd connect notes --config other.json"),
+         "'id':'hello','error':{'message':'~first.json'}");
+    visit_join("mcp-sockd connect notes --config alike.json", v.server);
+}
+
+TEST(the_oldest_logs_make_room)
+{
+    shell("mkdir -m 700 state/mcp-sockd && cd state/mcp-sockd && "
+          "touch -d yesterday oldest.log && seq -f %%g.log 1030 | xargs touch");
+    visit_start(SHARED);
+    ck_assert(!file_exists("state/mcp-sockd/oldest.log"));
+    ck_assert_int_le(text_count(shell("ls state/mcp-sockd"), "\n"), 1024 + 1);
+}
+
+TEST(status_does_not_count_an_option_from_an_entry_as_a_difference)
+{
+    config_write("config/mcp-sockd/servers.json", "'sockd':{'shared':true}");
+    visit_start("mcp-sockd connect notes");
+    visit_start("mcp-sockd connect --shared -- $PUPPET");
+    const char *shown = shell("mcp-sockd status && mcp-sockd status notes");
+
+    assert_contains(shown, "differ in");
+    assert_lacks(shown, "--shared");
+}

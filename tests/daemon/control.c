@@ -199,3 +199,9 @@ TEST(a_handshake_that_a_restart_cuts_into_is_restored)
     say_call(client, "1");
     hear_call(server_accept_restored());
 }
+
+TEST(status_shows_the_name_that_the_server_gave)
+{
+    pair_initialize(serve("--shared"));
+    assert_json(daemon_status(), "{'server_name':'~puppet'}");
+}

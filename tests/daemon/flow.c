@@ -132,3 +132,43 @@ TEST(a_client_that_never_pauses_does_not_starve_another)
     for (int i = 0; i < 10; i++)
         hear_nothing(pair.client, pair.server);
 }
+
+TEST(a_server_whose_input_is_full_can_still_ask_and_answer)
+{
+    struct pair pair = pair_serve("");
+    const json_t *call = pair_call(pair, "'call'");
+
+    peer_flood(pair.client, NUMBERED_NOTE);
+    for (int id = 0; id < 70; id++) {
+        say(pair.server, "'id':%d,'method':'ping'", id);
+        hear(pair.client, "'id':%d,'method':'ping'", id);
+    }
+    reply(pair.server, call, "{}");
+    hear(pair.client, "'id':'call','result':{}");
+}
+
+TEST(timeouts_make_no_room_for_a_client_that_does_not_read)
+{
+    struct peer *daemon = serve("--request-timeout 1ms");
+    struct peer *client = client_connect();
+    const char *padding = text_repeat("x", 900);
+
+    for (int total = 0, count = 1; count; total += count) {
+        require(total < 10000, "the daemon holds %d errors", total);
+        count = peer_flood(client, text("'id':'%d-%%d%s','method':'m'", total, padding));
+        proc_await_rest(daemon->pid, 20);
+    }
+    hear(client, "'error':{'data':{'reason':'timeout'}}");
+}
+
+TEST(cancellations_wait_for_a_server_that_does_not_read)
+{
+    enum {
+        CALLS = 3000
+    };
+    struct pair pair = pair_serve("--max-in-flight %d", CALLS);
+
+    for (int id = 0; id < CALLS; id++)
+        pair_call(pair, text("%d", id));
+    ck_assert_int_lt(peer_flood(pair.client, PAIR_CANCELLED("%d")), CALLS);
+}

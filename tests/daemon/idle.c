@@ -185,3 +185,18 @@ TEST(a_client_that_arrives_as_the_time_runs_out_is_served)
     pair_around(daemon, client);
     pair_connect(daemon);
 }
+
+/* Every server after the first refuses the handshake, as one does whose token has expired. */
+TEST(a_server_that_refuses_a_restored_handshake_is_not_started_in_a_loop)
+{
+    file_write("refuse.sed", text_requote(text("s/.*'id':([^,}]*).*/{'jsonrpc':'2.0','id':\\1,"
+                                               "'error':{'code':1,'message':'expired'}}/p")));
+    struct pair pair = pair_initialize(
+        process_start("mcp-sockd --path $SOCKET --idle-stop 300ms -- "
+                      "sh -c 'mkdir first && exec puppet; exec sed -nuEf refuse.sed'"));
+
+    hear_end(pair.server);
+    say_call(pair.client, "1");
+    hear(pair.client, "'id':1,'error':{'code':-32603}");
+    proc_await_rest(pair.daemon->pid, 300);
+}

@@ -178,3 +178,12 @@ TEST(a_server_may_close_its_stderr)
     proc_await_rest(daemon->pid, 20);
     hear_nothing(pair.client, pair.server);
 }
+
+TEST(the_lines_of_a_pretty_printed_message_are_not_shown_as_banners)
+{
+    struct pair pair = pair_serve("");
+
+    say_raw(pair.server, "{\n  'text': 'secret',\n'more': 'secret'\n}\nthe end\n");
+    log_await(pair.daemon, "the end");
+    assert_lacks(file_read(pair.daemon->log), "secret");
+}

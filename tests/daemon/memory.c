@@ -113,3 +113,14 @@ TEST(clients_that_come_and_go_leave_no_descriptor_or_zombie)
     }
     eventually(proc_count_fds(daemon->pid) == before && proc_children(daemon->pid, NULL, 0) == 0);
 }
+
+TEST_IF(a_client_that_stops_in_mid_line_does_not_keep_a_large_buffer, !is_sanitized())
+{
+    struct pair pair = pair_serve("");
+    long idle = private_kib(pair.daemon);
+
+    say_raw(pair.client, "{'jsonrpc':'2.0','method':'m','params':['%s']}\n{",
+            text_repeat("x", 8 << 20));
+    peer_read_line(pair.server);
+    eventually(private_kib(pair.daemon) - idle < 1024);
+}

@@ -234,3 +234,13 @@ TEST(a_handshake_that_times_out_is_not_cancelled)
     peer_close(client);
     hear_end(server);
 }
+
+TEST(the_drain_begins_while_the_client_is_not_read)
+{
+    struct pair pair = pair_serve("--drain 50ms");
+
+    say(pair.client, "'id':1,'method':'m','params':['%s']", text_repeat("x", 2 << 20));
+    eventually(peer_has_input(pair.server));
+    peer_half_close(pair.client);
+    hear_failure(pair.client, "1", "timeout");
+}

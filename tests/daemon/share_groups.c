@@ -174,3 +174,15 @@ TEST_LOOP(a_probe_that_finds_a_legacy_server_is_remembered, 3)
     party_hear_nothing(&p);
     ck_assert(!server_is_waiting());
 }
+
+TEST(the_log_tells_how_a_server_ended_at_a_probe)
+{
+    struct peer *daemon = serve("--shared");
+
+    say_probe(client_connect());
+    struct peer *server = server_accept();
+
+    hear(server, "'method':'server/discover'");
+    server_exit(server, 42);
+    log_await(daemon, "status 42 at a probe");
+}

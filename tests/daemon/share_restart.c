@@ -190,3 +190,67 @@ TEST(a_server_that_never_answers_the_handshake_counts_as_dead)
     hear(client, "'id':'hello','error':{'code':-32603,'data':{'source':'mcp-sockd'}}");
     eventually(!proc_is_alive(server->pid));
 }
+
+TEST(a_subscription_that_killed_the_server_is_not_restored)
+{
+    struct party p = party_start("", "{}");
+
+    say(p.a, "'id':1," SUBSCRIBE);
+    hear(p.server, SUBSCRIBE);
+    server_exit(p.server, 3);
+    hear_failure(p.a, "1", "server_exited");
+    say_call(p.a, "2");
+    hear_call(server_accept_restored());
+}
+
+TEST(a_stream_that_killed_the_server_is_not_restored)
+{
+    struct party p = party_start_modern("");
+
+    say(p.a, "'id':1,'method':'subscriptions/listen','params':{" MODERN_META "}");
+    hear(p.server, "'method':'subscriptions/listen'");
+    server_exit(p.server, 3);
+    hear_failure(p.a, "1", "server_exited");
+    say(p.a, "'id':2,'method':'tools/call','params':{" MODERN_META "}");
+    hear_call(server_accept());
+}
+
+TEST(a_restored_stream_hears_only_of_the_lists_that_were_acknowledged)
+{
+    struct party p = party_start_modern("");
+
+    say(p.a, "'id':1,'method':'subscriptions/listen','params':{" MODERN_META ","
+             "'notifications':{'toolsListChanged':true,'promptsListChanged':true}}");
+    listen_accept(p.server);
+    hear_on_stream(p.a, "1", "notifications/subscriptions/acknowledged");
+    server_exit(p.server, 1);
+    struct peer *server = server_accept();
+
+    listen_accept(server);
+    hear_on_stream(p.a, "1", "notifications/tools/list_changed");
+    hear_nothing_modern(p.a, server);
+}
+
+/* The subscription starts each next server. A timeout and the idle time make up ten seconds. */
+TEST(a_healthy_server_resets_the_backoff_even_if_it_is_stopped)
+{
+    struct party p = party_start("--request-timeout 5050ms --idle-stop 5050ms", "{}");
+
+    request_through(p.a, p.server, SUBSCRIBE);
+    for (int crashes = 0; crashes < 5; crashes++) {
+        server_crash(p.server, p.a);
+        p.server = server_accept_restored();
+        reply(p.server, hear(p.server, SUBSCRIBE), "{}");
+    }
+    client_leave(p.a);
+    reply(p.server, hear(p.server, "'method':'resources/unsubscribe'"), "{}");
+    say_call(p.b, "1");
+    hear_failure(p.b, "1", "timeout");
+    peer_read_all(p.server);
+    say_call(p.b, "2");
+    p.server = server_accept_restored();
+    call_finish(p.b, p.server, hear_call(p.server), "2");
+    server_crash(p.server, p.b);
+    say_call(p.b, "3");
+    hear_call(server_accept_restored());
+}

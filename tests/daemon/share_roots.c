@@ -195,3 +195,35 @@ TEST(after_a_crash_the_new_server_has_the_roots_before_the_first_call)
     hear_failure(p.a, "1", "server_exited");
     call_through(p.b, call_on_new_server(p.a, ALPHA));
 }
+
+static const struct {
+    int count;
+    size_t size;
+} backlogs[] = {{1, 1100000}, {3, 1100000}, {70, 1}};
+
+TEST_LOOP(roots_are_read_from_behind_the_calls_that_wait_for_them, COUNT(backlogs))
+{
+    struct party p = party_start_in_alpha();
+    struct peer *client = client_join(CAPABILITIES);
+    const json_t *question = hear(client, LIST_ROOTS);
+
+    for (int id = 0; id < backlogs[_i].count; id++)
+        say(client, "'id':%d,'method':'tools/call','params':{'name':'%s'}", id,
+            text_repeat("x", backlogs[_i].size));
+    reply(client, question, "{'roots':" ALPHA "}");
+    for (int id = 0; id < backlogs[_i].count; id++)
+        hear_call(p.server);
+    ck_assert(!server_is_waiting());
+}
+
+TEST(too_many_calls_ahead_of_the_roots_fail_rather_than_run_without_them)
+{
+    struct party p = party_start_in_alpha();
+    struct peer *client = client_join(CAPABILITIES);
+
+    hear(client, LIST_ROOTS);
+    for (int id = 0; id < 4096; id++)
+        say_call(client, text("%d", id));
+    hear_failure(client, "0", "server_unavailable");
+    party_hear_nothing(&p);
+}

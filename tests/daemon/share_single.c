@@ -103,3 +103,35 @@ TEST(spares_are_refused)
     ck_assert_int_eq(outcome.status, 2);
     assert_contains(outcome.err, "--spare");
 }
+
+TEST(the_next_daemon_waits_until_the_last_ones_server_is_gone)
+{
+    struct peer *old = serve("--single --grace 1h");
+    struct peer *server = handshake(client_connect(), "{}");
+
+    server_order(server, PUPPET_SURVIVE_EOF);
+    kill(old->pid, SIGTERM);
+    eventually(!file_exists(socket_path));
+    struct peer *next = serve("--single");
+    struct peer *client = client_connect();
+
+    say_initialize(client, LEGACY_VERSION, "{}");
+    eventually(json_matches(daemon_status(), "{'clients':[{'name':'%s'}]}", client->name));
+    ck_assert_int_eq(proc_children(next->pid, NULL, 0), 0);
+    server_exit(server, 0);
+    handshake_serve(server_accept(), client, "{}");
+    ck_assert_int_eq(process_stop(next, SIGTERM), 0);
+    ck_assert_str_eq(shell("ls -A run"), "");
+}
+
+TEST(a_refused_handshake_suggests_era_modern)
+{
+    struct peer *daemon = serve("--single");
+
+    say_initialize(client_connect(), LEGACY_VERSION, "{}");
+    struct peer *server = server_accept();
+
+    say(server, "'id':%s,'error':{'code':-32601,'message':'no'}",
+        json_text_at(hear(server, "'method':'initialize'"), "id"));
+    log_await(daemon, "--era modern");
+}

@@ -2,6 +2,7 @@
 #include "harness/pair.h"
 
 #include <poll.h>
+#include <sys/file.h>
 #include <sys/inotify.h>
 #include <sys/un.h>
 
@@ -235,4 +236,12 @@ TEST(a_longer_path_is_refused_with_its_length_and_the_limit)
     ck_assert_int_ne(outcome.status, 0);
     assert_contains(outcome.err, "150");
     assert_contains(outcome.err, text("%d", LONGEST_PATH));
+}
+
+TEST(a_lock_on_the_directory_does_not_hinder_the_start)
+{
+    int directory = open("run", O_RDONLY | O_CLOEXEC);
+
+    ck_assert_int_eq(flock(directory, LOCK_EX), 0);
+    pair_serve("");
 }

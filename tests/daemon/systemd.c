@@ -70,17 +70,45 @@ static void notification_await(int fd, const char *words)
     } while (!strstr(message, words));
 }
 
-/* The second round uses an abstract address. */
+/* A name that begins with @ is an abstract address. */
+static int notify_open(const char *name, bool is_listener)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    const struct sockaddr *generic = (struct sockaddr *)&address;
+    socklen_t size = offsetof(struct sockaddr_un, sun_path) + strlen(name);
+    int skipped = *name == '@';
+    int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+
+    ck_assert_int_ge(fd, 0);
+    memcpy(address.sun_path + skipped, name + skipped, strlen(name + skipped));
+    ck_assert_int_eq(is_listener ? bind(fd, generic, size) : connect(fd, generic, size), 0);
+    return fd;
+}
+
+TEST(readiness_waits_for_room_in_a_full_queue)
+{
+    const char *name = text("%s/notify", home);
+    int fd = notify_open(name, true);
+
+    /* A sender's own buffer may fill first, so it takes a new one to show that the queue has. */
+    for (int sent = 1; sent;) {
+        int sender = notify_open(name, false);
+
+        for (sent = 0; send(sender, "x", 1, MSG_DONTWAIT) == 1; sent++)
+            continue;
+    }
+    struct peer *daemon =
+        process_start("env NOTIFY_SOCKET=%s mcp-sockd --path $SOCKET -- puppet", name);
+
+    log_await(daemon, "serving");
+    proc_await_rest(daemon->pid, 20);
+    notification_await(fd, "READY=1");
+}
+
 TEST_LOOP(readiness_status_and_stopping_are_notified, 2)
 {
     const char *name = text("%s%s/notify", _i ? "@" : "", home);
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-
-    memcpy(address.sun_path + _i, name + _i, strlen(name + _i));
-    ck_assert_int_eq(bind(fd, (struct sockaddr *)&address,
-                          offsetof(struct sockaddr_un, sun_path) + strlen(name)),
-                     0);
+    int fd = notify_open(name, true);
     struct peer *daemon =
         process_start("env NOTIFY_SOCKET=%s mcp-sockd --path $SOCKET -- puppet", name);
 

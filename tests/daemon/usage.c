@@ -136,3 +136,9 @@ TEST(an_unknown_group_is_refused)
     ck_assert_int_ne(outcome.status, 0);
     assert_contains(outcome.err, "no-such-group");
 }
+
+TEST(a_path_that_names_a_directory_is_refused_before_it_is_made)
+{
+    assert_refused(1, "names a directory", "mcp-sockd --path run/new/ -- puppet");
+    ck_assert(!file_exists("run/new"));
+}

@@ -1,8 +1,9 @@
 // An official client behind `connect` keeps working, whatever dies or comes late.
 import assert from "node:assert/strict";
-import { SDKS, connect, textOf } from "./support/host.js";
+import fs from "node:fs";
+import { SDKS, connect, dial, textOf } from "./support/host.js";
 import { here, kill, running, scenario, until } from "./support/sandbox.js";
-import { bothEras } from "./support/servers.js";
+import { bothEras, filesystem, project } from "./support/servers.js";
 
 const onDemand = (box, ...options) => ["--shared", ...options, "--", ...bothEras(box)];
 
@@ -88,3 +89,17 @@ scenario("a killed host's call is cancelled, and then nothing is left running", 
   assert.ok(cancels.length > 0, "the call was not cancelled");
   assert.deepEqual(box.lines("journal"), ["hang it", "cancelled it"]);
 });
+
+for (const [count, size] of [[1, 1_100_000], [70, 1]]) {
+  scenario(`after an idle stop, ${count} x ${size} bytes are written in the root`, async (box) => {
+    const [fallback, mine] = [project(box, "fallback"), project(box, "mine")];
+    await box.serve(["--idle-stop", "1s"], filesystem(box, fallback.root));
+    const host = await dial(box, { root: mine.root });
+    await until("the server has stopped", () => box.servers().length === 0);
+    const content = "x".repeat(size);
+    const write = (_, i) => host.text("write_file", { path: `new-${i}`, content });
+    await Promise.all(Array.from({ length: count }, write));
+    assert.deepEqual(fs.readdirSync(fallback.root), ["note.txt"]);
+    assert.equal(fs.readdirSync(mine.root).length, 1 + count);
+  });
+}

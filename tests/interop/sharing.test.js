@@ -1,5 +1,6 @@
 // Official clients at once on shared real servers: each gets what is its own, and nothing else.
 import assert from "node:assert/strict";
+import net from "node:net";
 import { CallToolResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import { connect, dial, textOf } from "./support/host.js";
 import { kill, scenario, until } from "./support/sandbox.js";
@@ -189,4 +190,19 @@ scenario("--single runs a modern-only server as modern", async (box) => {
   const host = await dial(box, { sdk: "v2 auto" });
   assert.equal(host.client.getProtocolEra(), "modern");
   assert.deepEqual([Number(await host.text("pid"))], box.servers());
+});
+
+scenario("trying an unknown version and leaving does not settle the server's era", async (box) => {
+  await box.serve(["--shared", "--trace", box.path("trace")], bothEras(box));
+  const _meta = {
+    "io.modelcontextprotocol/protocolVersion": "2099-01-01",
+    "io.modelcontextprotocol/clientCapabilities": {},
+  };
+  const request = { jsonrpc: "2.0", id: 1, method: "tools/list", params: { _meta } };
+  const socket = net.connect(box.socket);
+  socket.write(`${JSON.stringify(request)}\n`, () => socket.destroy());
+  await until("the server refuses", () => box.lines("trace").join().includes("-32022"));
+  const host = await dial(box, { sdk: "v2 auto" });
+  assert.equal(host.client.getProtocolEra(), "modern");
+  assert.deepEqual([Number(await host.text("pid"))], box.started());
 });
