@@ -147,17 +147,14 @@ TEST(a_server_whose_input_is_full_can_still_ask_and_answer)
     hear(pair.client, "'id':'call','result':{}");
 }
 
+/* The stream takes the only place, so each request times out in the queue. */
 TEST(timeouts_make_no_room_for_a_client_that_does_not_read)
 {
-    struct peer *daemon = serve("--request-timeout 1ms");
+    serve("--request-timeout 1ms --max-in-flight 1 --max-line-bytes 64K");
     struct peer *client = client_connect();
-    const char *padding = text_repeat("x", 900);
 
-    for (int total = 0, count = 1; count; total += count) {
-        require(total < 10000, "the daemon holds %d errors", total);
-        count = peer_flood(client, text("'id':'%d-%%d%s','method':'m'", total, padding));
-        proc_await_rest(daemon->pid, 20);
-    }
+    say(client, "'id':'s','method':'subscriptions/listen','params':{" MODERN_META "}");
+    peer_flood(client, "'id':%d,'method':'m'");
     hear(client, "'error':{'data':{'reason':'timeout'}}");
 }
 

@@ -254,3 +254,15 @@ TEST(a_healthy_server_resets_the_backoff_even_if_it_is_stopped)
     say_call(p.b, "3");
     hear_call(server_accept_restored());
 }
+
+TEST(a_subscription_that_timed_out_is_not_restored)
+{
+    struct party p = party_start("--request-timeout 1s", "{}");
+
+    say(p.a, "'id':1," SUBSCRIBE);
+    hear_failure(p.a, "1", "timeout");
+    server_exit(p.server, 3);
+    log_await(p.daemon, "status 3");
+    say_call(p.a, "2");
+    hear_call(server_accept_restored());
+}
