@@ -58,8 +58,9 @@ static void server_acknowledge(const struct actor *server, struct job *job)
         return;
     job->is_acknowledged = true;
     actor_notify(server, "subscriptions/acknowledged",
-                 "{'re':%d,'_meta':{'" MCP_KEY("subscriptionId") "':%s}}", job->request->mark,
-                 id_of(job->request->id).text);
+                 "{'re':%d,'notifications':{'toolsListChanged':true},'_meta':{'" MCP_KEY(
+                     "subscriptionId") "':%s}}",
+                 job->request->mark, id_of(job->request->id).text);
 }
 
 void server_do(struct actor *server, struct job *job)

@@ -128,11 +128,16 @@ static void server_use_stream(struct actor *server, struct job *job)
         job_do(server, job);
     } else if (!choose_rarely(4)) {
         actor_notify(server, "tools/list_changed", "{'re':%d%s}", job->request->mark, meta);
-    } else if (choose(2)) {
-        job_answer(server, job, meta);
     } else {
+        /* It ends with a result, a cancellation, or both. */
+        unsigned ending = choose(3);
+
         job->is_answered = true;
-        actor_notify(server, "cancelled", "{'requestId':%s%s}", id.text, meta);
+        if (ending != 0)
+            job_answer(server, job, meta);
+        if (ending != 1)
+            actor_notify(server, "cancelled", "{'requestId':%s,'re':%d%s}", id.text,
+                         job->request->mark, meta);
     }
 }
 

@@ -250,6 +250,7 @@ void history_from_seed(uint64_t seed, const struct omissions *omissions)
     static const unsigned lengths[] = {15, 30, 30, 50, 50, 80, 160};
     uint64_t base = seed << 16;
 
+    transcript_seed = seed;
     choices_from_seed(base);
     unsigned length = CHOOSE(lengths);
     history_open();

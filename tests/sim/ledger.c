@@ -8,6 +8,7 @@
 enum {
     ABANDONED_MS = 5000,
     QUEUE_MAX = 64,
+    OWING_QUEUE_MAX = 4096,
     ENTRIES_PER_CALL = 5,        /* two ids, a token, a task and an elicitation */
     OWN_LINES_BYTES = 16 * 1024, /* room for what the router adds to a full link by itself */
 };
@@ -202,9 +203,10 @@ void model_check_step(size_t table_size)
     LIST_EACH (party, party, ledger.parties) {
         if (party->is_closed || party->is_server)
             continue;
+        size_t queue_max = party->was_asked ? OWING_QUEUE_MAX : QUEUE_MAX;
         table_bound += party->topics_asked ? 2 * TOPIC_COUNT : 0;
         RULE(!party->updates_due, "an update for %s is lost", party->name);
-        REQUIRE(party->open_count <= ledger.settings->max_in_flight + QUEUE_MAX,
+        REQUIRE(party->open_count <= ledger.settings->max_in_flight + queue_max,
                 "%s has %zu requests open", party->name, party->open_count);
         REQUIRE(clock_now() - ledger.settings->drain < party->ended_at, "%s outlives --drain",
                 party->name);

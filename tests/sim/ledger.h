@@ -26,7 +26,7 @@ struct party {
     unsigned topics_asked, level_asked; /* what may be in force */
     unsigned roots_changes, roots_age;  /* how often they changed: so far, and before `roots` */
     unsigned updates_due;
-    bool is_served, has_state, has_lost_state;
+    bool was_asked, is_served, has_state, has_lost_state;
 
     /* Of a server. */
     const struct party *first_client, *roots_owner;

@@ -127,6 +127,7 @@ static void request_on_write(struct party *to, const struct line *line)
         call = call_add(NULL, line);
     if (line_is(line, "roots/list"))
         to->seat = NULL;
+    to->was_asked = true;
     call->to = to;
     call->sent = line;
     call->sent_at = clock_now();
@@ -151,12 +152,13 @@ static bool start_is_overdue(void)
     return false;
 }
 
-/* Whether only one client, which can answer, has ever given a server cause for this request. */
+/* Whether a server's only open request can be for only one client, which can answer. */
 static bool cause_is_plain(const struct call *ask)
 {
     const struct call *cause = call_marked(ask->line->re);
 
-    if (!cause || cause->state != CALL_OPEN || cause->from->ended_at != NEVER || ask->to)
+    if (!cause || cause->state != CALL_OPEN || cause->from->ended_at != NEVER || ask->to ||
+        ask->from->open_count > 1)
         return false;
     LIST_EACH (call, call, ledger.calls)
         if (call->to == ask->from && call->from &&
@@ -226,9 +228,11 @@ static void cancel_on_write(struct party *to, const struct line *line)
     const json_t *id = line_get(line, "requestId");
     struct call *stream = to->is_server ? NULL : call_opened_by(to, id);
     struct call *call = call_owed_by(to, id);
+    const struct call *origin = call_marked(line->re);
 
     if (stream_id(line) && !to->is_server) {
         RULE(json_equal(stream_id(line), id), "%s gets another's subscription id", to->name);
+        RULE(!origin || origin->from == to, "%s gets the end of another's stream", to->name);
         if (stream && stream->to && call_is_stream(stream)) {
             call_end(stream, true);
             stream->is_owed = false;

@@ -8,6 +8,7 @@
 #include "os/loop.h"
 
 bool transcript_is_on;
+uint64_t transcript_seed;
 
 static void PRINTF(2, 0) entry_write(const char *kind, const char *format, va_list args)
 {
@@ -34,6 +35,8 @@ void transcript_add(const char *format, ...)
 void transcript_fail(const char *format, ...)
 {
     ENTRY_WRITE(true, "BROKEN: ");
+    if (transcript_seed)
+        fprintf(stderr, "in the history with seed %" PRIu64 "\n", transcript_seed);
     abort();
 }
 
