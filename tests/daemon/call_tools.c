@@ -202,3 +202,63 @@ TEST(progress_without_a_message_ends_with_its_numbers)
         json_text_at(hear_call(s.server), "params._meta.progressToken"));
     log_await(s.call, "1/3\n");
 }
+
+TEST(json_alone_describes_the_server)
+{
+    struct session s = session_start(LEGACY, "--json");
+
+    reply(s.server, hear(s.server, "'method':'tools/list'"), "{'tools':[{'name':'first'}]}");
+    assert_json(json_loads(session_finish(s, 0), 0, NULL),
+                "{'serverInfo':{'name':'puppet'},'protocolVersion':'" LEGACY_VERSION "',"
+                "'tools':[{'name':'first'}]}");
+}
+
+static const struct {
+    const char *result;
+    int status;
+    const char *words;
+} unusual_results[] = {
+    {"{'content':[{'type':'image','data':''}]}", 0, "image content"},
+    {"{'content':[],'structuredContent':{'sum':3}}", 0, "sum"},
+    {"{'resultType':'input_required'}", 1, "input_required"},
+    {"{'text':'\xff'}", 1, "UTF-8"},
+};
+
+TEST_LOOP(a_result_without_text_is_not_passed_over_in_silence, COUNT(unusual_results))
+{
+    struct session s = session_start(MODERN, "add");
+
+    reply(s.server, hear_call(s.server), "%s", unusual_results[_i].result);
+    const char *output = session_finish(s, unusual_results[_i].status);
+
+    assert_contains(text("%s%s", output, file_read(s.call->log)), unusual_results[_i].words);
+}
+
+TEST(arguments_from_stdin_go_out_on_one_line_with_their_numbers_whole)
+{
+    file_write("arguments", "\xef\xbb\xbf{\r\n\"n\":12345678901234567890\n}\n");
+    struct session s = session_start(MODERN, "add - <arguments");
+
+    assert_contains(peer_read_line(s.server), "{  \"n\":12345678901234567890 }");
+}
+
+/* In the second round the server was only slow, and is a modern one. */
+TEST_LOOP(a_probe_that_gets_no_answer_is_followed_by_initialize, ERAS)
+{
+    int listener = socket_listen(socket_path);
+    struct session s = {.call = process_start("mcp-sockd call --path $SOCKET add")};
+
+    s.server = socket_accept(listener);
+    const json_t *probe = hear(s.server, "'method':'server/discover'");
+
+    if (_i == MODERN) {
+        eventually(peer_has_input(s.server));
+        reply(s.server, probe, "{}");
+        refuse_initialize(s.server);
+        answer_probe(s.server);
+    } else {
+        handshake_serve(s.server, NULL, "{'tools':{}}");
+    }
+    reply(s.server, hear_call(s.server), "{" TEXT_RESULT "}");
+    ck_assert_str_eq(session_finish(s, 0), "one\ntwo\n");
+}

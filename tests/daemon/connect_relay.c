@@ -280,3 +280,17 @@ TEST(a_reply_that_cannot_be_written_is_a_failure)
     ck_assert_int_eq(process_wait(host), 1);
     log_await(host, strerror(ENOSPC));
 }
+
+TEST(a_daemons_own_failure_counts_as_telling_of_lost_state)
+{
+    struct link l = link_start();
+
+    say(l.app,
+        "'id':%s,'error':{'code':-32603,'message':'stopping',"
+        "'data':{'source':'mcp-sockd','reason':'shutdown'}}",
+        json_text_at(call_open(l.host, l.app, "1"), "id"));
+    hear_failure(l.host, "1", "shutdown");
+    peer_close(l.app);
+    link_redial(&l);
+    call_through(l.host, l.app);
+}

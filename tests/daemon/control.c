@@ -205,3 +205,20 @@ TEST(status_shows_the_name_that_the_server_gave)
     pair_initialize(serve("--shared"));
     assert_json(daemon_status(), "{'server_name':'~puppet'}");
 }
+
+TEST(silent_control_clients_make_room_for_a_new_one)
+{
+    struct peer *daemon = serve("");
+    const char *control = text("%s.ctl", socket_path);
+    struct peer *oldest = client_connect_to(control);
+
+    for (int i = 0; i < 64; i++)
+        client_connect_to(control);
+    hear_end(oldest);
+    assert_json(daemon_status(), "{'pid':%d}", daemon->pid);
+}
+
+TEST(output_that_cannot_be_written_is_a_failure)
+{
+    assert_refused(1, "cannot write", "mcp-sockd status --json >/dev/full");
+}

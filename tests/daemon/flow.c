@@ -169,3 +169,12 @@ TEST(cancellations_wait_for_a_server_that_does_not_read)
         pair_call(pair, text("%d", id));
     ck_assert_int_lt(peer_flood(pair.client, PAIR_CANCELLED("%d")), CALLS);
 }
+
+TEST(a_client_with_a_full_queue_is_read_again_for_its_answer)
+{
+    struct pair pair = pair_serve("--max-in-flight 1");
+
+    pair_call(pair, "'open'");
+    peer_flood(pair.client, "'id':%d,'method':'m'");
+    assert_requests_wait(pair);
+}

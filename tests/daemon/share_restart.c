@@ -266,3 +266,15 @@ TEST(a_subscription_that_timed_out_is_not_restored)
     say_call(p.a, "2");
     hear_call(server_accept_restored());
 }
+
+TEST(a_restored_subscription_that_gets_no_answer_is_given_up)
+{
+    struct party p = party_start("--start-timeout 1s", "{}");
+
+    request_through(p.a, p.server, SUBSCRIBE);
+    server_exit(p.server, 1);
+    struct peer *server = server_accept_restored();
+
+    hear_cancel(server, hear(server, SUBSCRIBE));
+    call_through(p.a, server);
+}

@@ -227,3 +227,12 @@ TEST(too_many_calls_ahead_of_the_roots_fail_rather_than_run_without_them)
     hear_failure(client, "0", "server_unavailable");
     party_hear_nothing(&p);
 }
+
+TEST(clients_that_declared_no_roots_are_not_asked_for_them)
+{
+    struct party p = party_start("", "{}");
+
+    say(p.server, "'id':'roots'," LIST_ROOTS);
+    hear(p.server, "'id':'roots','error':{'code':-32601}");
+    party_hear_nothing(&p);
+}

@@ -140,3 +140,9 @@ TEST_LOOP(under_the_journal_lines_have_a_priority_and_no_time, 2)
     ck_assert_str_eq(shell("grep '^<[0-7]>' journal.log || true"), _i ? "" : log);
     assert_contains(log, _i ? "warning" : "<4>");
 }
+
+TEST(an_inherited_socket_is_served_even_without_a_control_socket)
+{
+    file_write(text("%s.ctl", socket_path), "in the way");
+    log_await(pair_connect(activator_start("-l $SOCKET")).daemon, "will not work");
+}
