@@ -177,7 +177,8 @@ void actor_hear(struct actor *actor, const struct line *line)
         actor_on_request(actor, line);
     else if (line->is_response)
         actor_on_response(actor, line);
-    else if (line_is(line, "notifications/cancelled"))
+    else if (line_is(line, "notifications/cancelled") &&
+             !line_meta(line, MCP_KEY("subscriptionId")))
         actor_on_cancelled(actor, line_get(line, "requestId"));
     else if (actor->is_server)
         server_on_notification(actor, line);
