@@ -10,6 +10,10 @@
 #define SERVER_ROW "%8s  %-8s  %-10s  %7s  %9s  %6s  %7s  %6s  %s"
 #define CLIENT_ROW "%8s  %7s  %6s  %7s  %9s  %6s  %s"
 
+enum {
+    NAMES_SHOWN = 6
+};
+
 /* A short text that can be passed by value. */
 struct cell {
     char text[256];
@@ -60,7 +64,9 @@ static struct cell names_cell(const json_t *names)
     for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
 
-        list = cell("%s%s%s", list.text, i ? ", " : "", name ? name : "");
+        if (i == NAMES_SHOWN)
+            return cell("%s and %zu more", list.text, json_array_size(names) - i);
+        list = cell("%s%s%.36s", list.text, i ? ", " : "", name ? name : "");
     }
     return list;
 }

@@ -19,13 +19,11 @@ static void response_observe(struct server *server, const struct request *reques
 {
     struct client *client = client_of(request->from);
 
-    if (message_has(response, FIELD_ERROR)) {
+    if (message_has(response, FIELD_ERROR))
         state_note_error(client, response);
-        if (request->is_subscribing)
-            topics_undo(client, request);
-    } else if (request->method == METHOD_INITIALIZE) {
+    else if (request->method == METHOD_INITIALIZE)
         client->is_greeted = true;
-    }
+    topics_settle(client, request, !message_has(response, FIELD_ERROR));
     era_note_response(server, request, response);
     if (request->keeps_line)
         catalog_record(server, request->line, response);

@@ -101,6 +101,8 @@ static bool ask_dispose(struct server *server, struct request *ask, const struct
         return roots_on_ask(server, ask);
     else if (!server->has_had_several)
         ask_send(ask, server->sole, message);
+    else if (ask->method == METHOD_ROOTS_LIST)
+        ask_send(ask, server->clients, message); /* the one that it is private to */
     else
         return ask_eliminate(ask, message);
     return true;

@@ -8,6 +8,7 @@
 #include "router/era.h"
 #include "router/legacy_roots.h"
 #include "router/legacy_state.h"
+#include "router/move.h"
 #include "router/offline.h"
 #include "router/place.h"
 #include "router/queue.h"
@@ -116,6 +117,8 @@ static void handshake_refused(struct server *server, const struct message *respo
         if (server->is_for_move || server->clients)
             place_note_crash(server->peer.router, clock_now(), text);
         handshake_fail_waiters(server, response, REASON_UNAVAILABLE, text);
+        while (server->clients)
+            move_detach(server->clients); /* only a request tries again */
         server_retire(server, 0);
         free(text);
     }

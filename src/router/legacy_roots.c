@@ -238,9 +238,13 @@ void roots_decide(struct server *server)
     struct client *client;
     struct client *next;
 
-    if (server->holds_until != UNTIL_DECIDED ||
-        (!server->clients && server->state != SERVER_RETIRING))
+    if (server->holds_until != UNTIL_DECIDED)
         return;
+    if (!server->clients && server->state != SERVER_RETIRING) {
+        if (!server->peer.queue)
+            server->holds_until = 0; /* it has withdrawn its question */
+        return;
+    }
     for (client = server->clients; client; client = client->server_next)
         if (!roots_are_settled(client))
             return;
@@ -252,6 +256,7 @@ void roots_decide(struct server *server)
         return;
     }
     roots_assign(server, winner);
+    server->roots.is_private = !server->roots.answer;
     DL_FOREACH_SAFE2 (server->clients, client, next, server_next)
         if (!clients_agree(client, winner))
             move_away(client);

@@ -13,6 +13,7 @@ struct subscription {
     struct slot slot; /* by its client */
     struct client *client;
     struct topic *topic; /* NULL between servers */
+    bool is_granted;
     struct subscription *prev, *next;
     struct subscription *topic_prev, *topic_next;
     char uri[];
@@ -126,14 +127,36 @@ void topics_forward(struct client *client, struct request *request, const struct
             return;
         }
         subscription_add(client, uri);
-        request->is_subscribing = request->keeps_line = true;
     }
+    if (request->method == METHOD_SUBSCRIBE)
+        request->keeps_line = true;
     request_send(request, &client->server->peer, message);
 }
 
-void topics_undo(struct client *client, const struct request *request)
+/* Frees a subscription that was never granted, unless an open request may still have it granted. */
+static void subscription_review(struct subscription *subscription, const struct request *ending)
 {
-    subscription_free(subscription_find(client, message_field(request->line, FIELD_URI)));
+    const struct request *open = subscription->client->peer.sent;
+
+    if (subscription->is_granted)
+        return;
+    for (; open; open = open->sent_next)
+        if (open != ending && open->method == METHOD_SUBSCRIBE && open->to &&
+            value_equal(message_field(open->line, FIELD_URI), subscription->slot.key.value))
+            return;
+    subscription_free(subscription);
+}
+
+void topics_settle(struct client *client, const struct request *request, bool is_granted)
+{
+    if (request->method != METHOD_SUBSCRIBE)
+        return;
+    struct text uri = message_field(request->line, FIELD_URI);
+    struct subscription *subscription = subscription_find(client, uri);
+    if (!subscription)
+        return;
+    subscription->is_granted |= is_granted;
+    subscription_review(subscription, request);
 }
 
 static void topic_deliver(const struct topic *topic, const struct message *message, uint64_t stamp)
@@ -169,10 +192,14 @@ void topics_leave(const struct client *client)
     struct server *server = client->server;
     bool serves_others = router_shares(server->peer.router) && server->state == SERVER_READY &&
                          !server->peer.router->is_stopping;
+    struct subscription *each;
+    struct subscription *next;
 
-    for (struct subscription *each = client->subscriptions; each; each = each->next)
+    DL_FOREACH_SAFE (client->subscriptions, each, next) {
         if (topic_leave(each) && serves_others)
             server_ask(server, METHOD_UNSUBSCRIBE, each->slot.key.value);
+        subscription_review(each, NULL);
+    }
 }
 
 void topics_restore(const struct client *client)

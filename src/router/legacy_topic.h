@@ -9,8 +9,8 @@
 
 /* Passes on or answers a `resources/subscribe` or `resources/unsubscribe`. */
 void topics_forward(struct client *client, struct request *request, const struct message *message);
-/* The server has refused a subscribe request. */
-void topics_undo(struct client *client, const struct request *request);
+/* A server has answered a request. Only a subscription that it granted is ever restored. */
+void topics_settle(struct client *client, const struct request *request, bool is_granted);
 
 void topics_deliver(struct server *server, const struct message *message);
 

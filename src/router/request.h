@@ -36,7 +36,6 @@ struct request {
     bool is_acknowledged;  /* a listen stream */
     unsigned char changes; /* a listen stream: the lists whose changes it gets */
     unsigned char level;   /* a modern request: the log level that it asks for */
-    bool is_subscribing;   /* a subscribe request that added a subscription */
     bool has_nobody;       /* a server's request: a call that may have caused it was abandoned */
 
     struct kept id, token;

@@ -12,7 +12,6 @@
 #include "router/legacy_handshake.h"
 #include "router/legacy_roots.h"
 #include "router/legacy_state.h"
-#include "router/legacy_topic.h"
 #include "router/listen.h"
 #include "router/move.h"
 #include "router/place.h"
@@ -113,8 +112,8 @@ void servers_forget_client(const struct client *client)
 }
 
 /*
- * Fails what clients wait for. A stream that was acknowledged can be spared, to be restored. What
- * was never taken up may be what killed the server, and must not be restored.
+ * Fails what clients wait for. A stream that was acknowledged can be spared, to be restored. One
+ * that was not may be what killed the server.
  */
 static void server_fail_requests(struct server *server, bool spares_streams, const char *text)
 {
@@ -127,8 +126,6 @@ static void server_fail_requests(struct server *server, bool spares_streams, con
         struct client *client = client_of(request->from);
         if (client->server == server)
             state_note_told(client);
-        if (request->is_subscribing)
-            topics_undo(client, request);
         request_fail(request, REASON_EXITED, text);
     }
 }

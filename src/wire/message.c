@@ -52,7 +52,7 @@ static enum method method_find(struct text string, bool has_escapes)
     struct text name = {quoted.data + 1, quoted.len - 2};
 
     for (enum method method = METHOD_OTHER + 1; method < METHOD_COUNT; method++)
-        if (name.len && text_equal(method_names[method], name))
+        if (text_equal(method_names[method], name))
             return method;
     return METHOD_OTHER;
 }

@@ -161,27 +161,16 @@ static bool byte_ends_word(char byte)
            byte == ':' || byte == '{' || byte == '[' || byte == ']';
 }
 
-/* Ends the open token if this byte does. Returns whether the byte belongs to the token. */
-static bool token_takes(struct scanner *scanner, const char *line, uint32_t at)
-{
-    if (scanner->expect == IN_KEY) {
-        key_end(scanner, line, at + 1);
-    } else if (scanner->expect == IN_STRING) {
-        string_end(scanner, line, at + 1);
-    } else if (byte_ends_word(line[at])) {
-        word_end(scanner, line, at);
-        return false;
-    }
-    return true;
-}
-
-/* Takes any one event. Returns false after a bracket that opens a value with no fields in it. */
+/* Takes an event outside strings. Returns false after a bracket that opens a value with no fields.
+ */
 static bool event_take(struct scanner *scanner, const char *line, uint32_t at)
 {
     char byte = line[at];
 
-    if (members_in_token(scanner) && token_takes(scanner, line, at))
+    if (scanner->expect == IN_WORD && !byte_ends_word(byte))
         return true;
+    if (scanner->expect == IN_WORD)
+        word_end(scanner, line, at);
     if (byte == '{' || byte == '[')
         return bracket_open(scanner, byte, at);
     if (byte == '}' || byte == ']')

@@ -25,11 +25,6 @@ struct text text_copy(char *place, struct text text)
     return (struct text){place, text.len};
 }
 
-bool value_is_string(struct text value)
-{
-    return value.len >= 2 && value.data[0] == '"';
-}
-
 static const char *digits_end(const char *at, const char *end)
 {
     while (at < end && *at >= '0' && *at <= '9')

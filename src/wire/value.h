@@ -40,7 +40,11 @@ static inline bool text_equal(struct text a, struct text b)
 /* Copies the bytes to a place with room for them, and returns the copy. */
 struct text text_copy(char *place, struct text text);
 
-bool value_is_string(struct text value);
+static inline bool value_is_string(struct text value)
+{
+    return value.len >= 2 && value.data[0] == '"';
+}
+
 bool value_is_number(struct text value);
 /* Whether a value can be an id or a token: a string or a number, and not too long. */
 bool value_is_id(struct text value);

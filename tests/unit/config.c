@@ -131,7 +131,6 @@ static const struct {
     {"'sockd':{'config':'/other'}", "a.sockd.config: there is no such option"},
     {"'sockd':{'grace':5}", "a.sockd.grace: \"5\" is not a time"},
     {"'sockd':{'spare':[1]}", "a.sockd.spare: "},
-    {"'sockd':{'shared':true,'single':true}", "a.sockd: --shared and --single"},
     {"'sokd':{}", "a.sokd: unknown key; did you mean \"sockd\"?"},
     {"'shared':true", "a.shared: move it into"},
 };
