@@ -30,9 +30,11 @@ START_TEST(a_cancellation_waits_50_ms)
 }
 END_TEST
 
-/* The second client has the server answer it every 40 ms, for that long. */
-static void server_keep_busy(int64_t time)
+/* The first client cancels, and the second has the server answer it every 40 ms for that long. */
+static void cancel_meets_busy_server(int64_t time)
 {
+    callers_meet();
+    actor_cancel(first, first->wishes);
     for (; time > 0; time -= 40) {
         world_pass(40);
         scene_request(second, "tools/list");
@@ -41,18 +43,14 @@ static void server_keep_busy(int64_t time)
 
 START_TEST(a_cancellation_waits_until_the_server_has_been_quiet_for_50_ms)
 {
-    callers_meet();
-    actor_cancel(first, first->wishes);
-    server_keep_busy(400);
+    cancel_meets_busy_server(400);
     ASSERT_AFTER(50, scene_heard(server, CANCELLED));
 }
 END_TEST
 
 START_TEST(a_cancellation_waits_2_s_at_most)
 {
-    callers_meet();
-    actor_cancel(first, first->wishes);
-    server_keep_busy(1960);
+    cancel_meets_busy_server(1960);
     ASSERT_AFTER(40, scene_heard(server, CANCELLED));
 }
 END_TEST
