@@ -116,7 +116,8 @@ void deed_strange(struct actor *actor)
     model_distrust(TRUST_LEDGER);
     snprintf(body, sizeof body, "{%s,'requestId':%u,'_meta':{%s}}", member, choose(4), meta);
     if (kind < 2)
-        actor_say(actor, "'id':'s%u','method':'%s','params':%s", actor->next_id++, method, body);
+        actor_say(actor, "'id':'%c%u','method':'%s','params':%s", actor->wire->name[0],
+                  actor->next_id++, method, body);
     else if (kind == 2 || !actor->jobs)
         actor_say(actor, "'method':'%s','params':%s", method, body);
     else
