@@ -107,6 +107,20 @@ void era_note_response(struct server *server, const struct request *request,
     server->is_pinned = !code_is_modern(code) && code != CODE_INVALID_PARAMS;
 }
 
+/* Once a server has been sent more than probes, what it does says nothing about them. */
+static void probe_forget(struct server *server)
+{
+    if (server->is_probed && server->state != SERVER_RETIRING)
+        server->deadline = NEVER;
+    server->is_probed = false;
+}
+
+void era_note_stream(struct server *server)
+{
+    server->is_pinned = true;
+    probe_forget(server);
+}
+
 enum step era_guard_server(struct server *server, struct request *request,
                            const struct message *message)
 {
@@ -115,8 +129,7 @@ enum step era_guard_server(struct server *server, struct request *request,
     if (!message_is_modern(message))
         return request ? refuse_bare(request) : STEP_DONE;
     if (message->method != METHOD_DISCOVER) {
-        server->is_probed = false;
-        server->deadline = NEVER;
+        probe_forget(server);
     } else if (!server->was_used && !server->has_answered && probe_is_sound(message)) {
         server->is_probed = true;
         server->deadline = clock_now() + server->peer.router->settings.start_timeout;

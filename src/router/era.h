@@ -15,6 +15,7 @@ enum step era_guard_server(struct server *server, struct request *request,
 bool era_is_unsettled(const struct server *server);
 void era_note_response(struct server *server, const struct request *request,
                        const struct message *response);
+void era_note_stream(struct server *server);
 
 /* Learns from a server's first response, which is to a probe. */
 void era_judge_probe(struct server *server, const struct message *response);

@@ -4,6 +4,7 @@
 #include <utlist.h>
 
 #include "router/cancel.h"
+#include "router/era.h"
 
 unsigned list_change_bit(enum method method)
 {
@@ -54,7 +55,7 @@ void listen_deliver(struct server *server, const struct message *message)
 
     if (!request_is_stream(stream))
         return;
-    server->is_pinned = true;
+    era_note_stream(server);
     if (message->method == METHOD_ACKNOWLEDGED)
         stream->changes = changes_named(stream->line) & changes_named(message);
     if (message->method == METHOD_ACKNOWLEDGED && stream->is_acknowledged) {

@@ -29,7 +29,7 @@ void move_detach(struct client *client)
     /* Its answer to the old server must not be taken for an answer to the next. */
     client->peer.gets_own_ids = true;
     peer_wake(&client->peer);
-    if (!server->clients || server->peer.is_attentive)
+    if (!server->clients || server->peer.is_attentive || server->holds_until == UNTIL_DECIDED)
         peer_wake(&server->peer);
 }
 
