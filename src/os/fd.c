@@ -14,8 +14,20 @@
 #define POLLRDHUP 0
 #endif
 
+/*
+ * Lets a socket hold more than one write, so that a large line keeps both ends busy. Linux doubles
+ * the size, and this is the most that it allows by default.
+ */
+static void socket_widen(int fd)
+{
+    const int size = 208 * 1024;
+
+    setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &size, sizeof size);
+}
+
 struct stream stream_of_socket(int fd)
 {
+    socket_widen(fd);
     return (struct stream){.in = fd, .out = fd, .in_is_socket = true, .out_is_socket = true};
 }
 
@@ -55,6 +67,8 @@ struct stream stream_of_stdio(void)
 {
     mode_t out = fd_type(STDOUT_FILENO);
 
+    if (out == S_IFSOCK)
+        socket_widen(STDOUT_FILENO);
     return (struct stream){
         .in = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0),
         .out = out == S_IFIFO ? stdout_pipe_open() : fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0),
@@ -120,6 +134,8 @@ bool fd_channel(int ends[2], bool as_pipe)
         ends[0] = ends[1] = -1;
         return false;
     }
+    if (!as_pipe)
+        socket_widen(ends[1]);
     evutil_make_socket_closeonexec(ends[0]);
     evutil_make_socket_closeonexec(ends[1]);
     return true;

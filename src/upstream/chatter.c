@@ -35,6 +35,8 @@ static void line_end(struct chatter *chatter)
 
 static void lines_add(struct chatter *chatter, const char *data, size_t len)
 {
+    if (!chatter->line)
+        chatter->line = mem_alloc(CHATTER_LINE);
     while (len) {
         size_t room = LESSER(len, CHATTER_LINE - chatter->line_len);
         const char *newline = memchr(data, '\n', room);
@@ -73,6 +75,10 @@ static void chatter_read(int fd, short what, void *context)
     } else if (got == 0 || (errno != EAGAIN && errno != EINTR)) {
         chatter_close(chatter);
     }
+    if (!chatter->line_len) {
+        free(chatter->line);
+        chatter->line = NULL;
+    }
     log_flush();
 }
 
@@ -104,5 +110,6 @@ void chatter_stop(struct chatter *chatter)
     chatter_read(chatter->fd, EV_READ, chatter);
     chatter_close(chatter);
     log_flush();
+    free(chatter->line);
     free(chatter->source);
 }

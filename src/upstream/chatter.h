@@ -11,7 +11,7 @@ enum {
 struct chatter {
     int fd;
     char *source; /* the name to log under */
-    char line[CHATTER_LINE];
+    char *line;   /* CHATTER_LINE bytes, while a line is unfinished */
     size_t line_len;
     char tail[CHATTER_TAIL + 1];
     size_t tail_len;

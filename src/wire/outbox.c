@@ -11,6 +11,7 @@ enum {
     ROOM = 32 * 1024,
     BORROW_MIN = 16 * 1024,
     WRITE_PARTS = 32,
+    WRITE_MAX = 256 * 1024, /* a peer that reads as fast could keep one write going to the end */
 };
 
 struct piece {
@@ -80,10 +81,14 @@ void outbox_add(struct outbox *outbox, struct text text, struct buffer *owner)
 bool outbox_write(struct outbox *outbox, const struct stream *stream)
 {
     struct iovec parts[WRITE_PARTS];
+    size_t room = WRITE_MAX;
     int count = 0;
 
-    for (struct piece *piece = outbox->first; piece && count < WRITE_PARTS; piece = piece->next)
-        parts[count++] = (struct iovec){piece->data, piece->len};
+    for (struct piece *piece = outbox->first; piece && room && count < WRITE_PARTS;
+         piece = piece->next) {
+        parts[count] = (struct iovec){piece->data, LESSER(piece->len, room)};
+        room -= parts[count++].iov_len;
+    }
     if (!count)
         return true;
     ssize_t written = stream_write(stream, parts, count);

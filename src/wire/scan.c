@@ -43,6 +43,16 @@ void scan_start(struct scanner *scanner)
     scanner->fields[0] = FIELD_NONE;
 }
 
+static bool character_is_cut(const char *line, uint32_t end)
+{
+    static const unsigned char leads[UTF8_TAIL] = {0xc0, 0xe0, 0xf0};
+
+    for (uint32_t back = 0; back < UTF8_TAIL && back < end; back++)
+        if ((unsigned char)line[end - 1 - back] >= leads[back])
+            return true;
+    return false;
+}
+
 static void scan_finish(struct scanner *scanner, char *line)
 {
     struct message *message = &scanner->message;
@@ -53,7 +63,7 @@ static void scan_finish(struct scanner *scanner, char *line)
         line[--end] = '\n';
     message->base = line;
     message->line.end = end + 1;
-    if (scanner->carry.utf8)
+    if (scanner->carry.utf8 && character_is_cut(line, end))
         scan_fault(scanner, FAULT_UTF8);
     if (members_finish(scanner, line, end))
         message_classify(message, scanner->has_escapes);

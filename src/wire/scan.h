@@ -33,7 +33,7 @@ struct scanner {
     struct carry {
         uint64_t in_string; /* all bits, or none */
         uint64_t escaped;   /* bit 0: the next byte follows a backslash */
-        uint64_t utf8;      /* a nibble for each rule: the next bytes that it applies to */
+        uint64_t utf8; /* bit 0: the last byte is not ASCII, so a character may be unfinished */
     } carry;
 
     struct message message;

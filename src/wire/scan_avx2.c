@@ -5,6 +5,7 @@
 #include <immintrin.h>
 
 #define SCAN_FUNCTION scan_avx2
+#define SCAN_LANES 32
 #define SCAN_TARGET __attribute__((target("avx2,bmi,bmi2,pclmul,popcnt")))
 
 struct block {
@@ -37,17 +38,9 @@ static inline SCAN_TARGET uint64_t block_folded(struct block block, char byte)
     return block_equal((struct block){block.low | bit, block.high | bit}, byte);
 }
 
-static inline SCAN_TARGET uint64_t block_plane(struct block block, int bit)
+static inline SCAN_TARGET uint64_t block_high(struct block block)
 {
-    return halves_mask(_mm256_slli_epi16(block.low, 7 - bit),
-                       _mm256_slli_epi16(block.high, 7 - bit));
-}
-
-static inline SCAN_TARGET uint64_t block_from(struct block block, unsigned char least)
-{
-    __m256i below = _mm256_set1_epi8((char)(least - 1));
-
-    return halves_mask(_mm256_cmpgt_epi8(block.low, below), _mm256_cmpgt_epi8(block.high, below));
+    return halves_mask(block.low, block.high);
 }
 
 static inline SCAN_TARGET uint64_t block_unusual(struct block block)

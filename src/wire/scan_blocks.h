@@ -1,14 +1,13 @@
 /*
  * The scanner's block loop, compiled once for each instruction set. Bit N of a mask stands for byte
- * N of a block. The file that includes this one defines SCAN_FUNCTION, SCAN_TARGET, struct block,
- * and the steps from a block to its masks:
+ * N of a block. The file that includes this one defines SCAN_FUNCTION, SCAN_TARGET, SCAN_LANES,
+ * struct block, and the steps from a block to its masks:
  *
  *   block_load(p)         the 64 bytes at p
  *   block_equal(b, c)     the bytes that are c
  *   block_folded(b, c)    the bytes that are c once bit 5 is set, which makes [] into {}
  *   block_unusual(b)      the bytes that are control characters or not ASCII
- *   block_from(b, c)      of the bytes that are not ASCII, those that are c or above
- *   block_plane(b, n)     the bytes that have bit n set
+ *   block_high(b)         the bytes that are not ASCII
  *   block_is_plain(b)     whether there is no quote, backslash or unusual byte
  *   mask_prefix_xor(m)    each bit becomes the XOR of itself and all lower ones
  */
@@ -17,17 +16,13 @@
 
 #define STEP static inline __attribute__((always_inline)) SCAN_TARGET
 
+#include "wire/scan_utf8.h"
+
 #define ODD_BITS UINT64_C(0xaaaaaaaaaaaaaaaa)
 
 STEP uint64_t mask_below(unsigned count)
 {
     return count < SCAN_BLOCK ? (UINT64_C(1) << count) - 1 : UINT64_MAX;
-}
-
-/* What `mask << by` pushes past the end of a block of `count` bytes. */
-STEP uint64_t mask_overflow(uint64_t mask, unsigned by, unsigned count)
-{
-    return count >= by ? mask >> (count - by) : mask << (by - count);
 }
 
 /*
@@ -42,65 +37,8 @@ STEP uint64_t escapes_find(struct carry *carry, uint64_t backslashes, unsigned c
     uint64_t escaping = marks & runs;
     uint64_t escaped = escaping << 1 | carry->escaped;
 
-    carry->escaped = mask_overflow(escaping, 1, count);
+    carry->escaped = escaping >> (count - 1);
     return escaped;
-}
-
-/* The rules about the bytes after a lead byte, each with a nibble in carry->utf8. */
-enum {
-    UTF8_CONTINUES = 0,
-    UTF8_FROM_A0 = 4,
-    UTF8_BELOW_A0 = 8,
-    UTF8_FROM_90 = 12,
-    UTF8_BELOW_90 = 16,
-};
-
-/* The bytes that come right after `leads`, including one that the last block announced. */
-STEP uint64_t utf8_after(uint64_t leads, unsigned rule, uint64_t before, uint64_t *after,
-                         unsigned count)
-{
-    *after |= mask_overflow(leads, 1, count) << rule;
-    return leads << 1 | (before >> rule & 1);
-}
-
-/* The bytes that make a sequence overlong, a surrogate, or more than U+10FFFF. */
-STEP uint64_t utf8_out_of_range(struct block block, uint64_t of2, uint64_t before, uint64_t *after,
-                                unsigned count)
-{
-    uint64_t b5 = block_plane(block, 5);
-    uint64_t b4 = block_plane(block, 4);
-    uint64_t wrong = of2 & block_from(block, 0xf5);
-
-    wrong |= utf8_after(of2 & block_equal(block, '\xe0'), UTF8_FROM_A0, before, after, count) & ~b5;
-    wrong |= utf8_after(of2 & block_equal(block, '\xed'), UTF8_BELOW_A0, before, after, count) & b5;
-    wrong |= utf8_after(of2 & block_equal(block, '\xf0'), UTF8_FROM_90, before, after, count) &
-             ~(b5 | b4);
-    wrong |= utf8_after(of2 & block_equal(block, '\xf4'), UTF8_BELOW_90, before, after, count) &
-             (b5 | b4);
-    return wrong;
-}
-
-STEP bool utf8_is_valid(struct carry *carry, struct block block, uint64_t high, unsigned count)
-{
-    uint64_t of2 = high & block_from(block, 0xc2); /* the leads of two or more bytes, and so on */
-    uint64_t of3 = high & block_from(block, 0xe0);
-    uint64_t before = carry->utf8;
-    uint64_t announced = before >> UTF8_CONTINUES & 7;
-    uint64_t after = mask_overflow(of2, 1, count) | (count < 3 ? announced >> count : 0);
-    uint64_t continuing = of2 << 1 | announced;
-    uint64_t wrong = 0;
-
-    if (of3 || before > announced) {
-        uint64_t of4 = high & block_from(block, 0xf0);
-
-        continuing |= of3 << 2 | of4 << 3;
-        after |= mask_overflow(of3, 2, count) | mask_overflow(of4, 3, count);
-        wrong = utf8_out_of_range(block, of2, before, &after, count);
-    }
-    /* C0 and C1 are neither leads nor continuations, and fail one test or the other. */
-    wrong |= (continuing ^ (high & ~of2)) | (continuing & block_plane(block, 6));
-    carry->utf8 = after;
-    return !(wrong & mask_below(count));
 }
 
 /* Outside strings a tab is space, and a CR becomes one. Any other control character is a fault. */
@@ -240,10 +178,11 @@ STEP void block_scan(struct scanner *scanner, struct carry *carry, char *line, u
     if (backslashes & ~strings)
         scan_fault(scanner, FAULT_SYNTAX);
     if ((unusual & valid) | carry->utf8) {
-        uint64_t high = block_plane(block, 7) & valid;
+        uint64_t high = block_high(block) & valid;
 
-        if ((high | carry->utf8) && !utf8_is_valid(carry, block, high, count))
+        if ((high | carry->utf8) && !utf8_is_valid(line, base, count))
             scan_fault(scanner, FAULT_UTF8);
+        carry->utf8 = high >> (count - 1);
         if (unusual & valid & ~high)
             controls_check(scanner, line, base, unusual & valid & ~high, strings);
     }
@@ -253,6 +192,32 @@ STEP void block_scan(struct scanner *scanner, struct carry *carry, char *line, u
                          block_folded(block, '}'));
 }
 
+/*
+ * Most of a large message is the inside of strings, where there is no structure to follow. This
+ * passes over the blocks that are that and have no fault, and leaves the last for block_scan().
+ */
+STEP uint32_t string_skip(struct scanner *scanner, struct carry *carry, const char *line,
+                          uint32_t at, size_t len)
+{
+    for (;; at += SCAN_BLOCK) {
+        if (!(carry->escaped | carry->utf8))
+            while (len - at > SCAN_BLOCK && block_is_plain(block_load(line + at)))
+                at += SCAN_BLOCK;
+        struct block block = block_load(line + at);
+        struct carry next = *carry;
+        uint64_t high = block_high(block);
+        uint64_t escaped = escapes_find(&next, block_equal(block, '\\'), SCAN_BLOCK);
+
+        if (len - at <= SCAN_BLOCK || at < UTF8_TAIL ||
+            (block_equal(block, '"') & ~escaped) | (block_unusual(block) ^ high) ||
+            ((high | carry->utf8) && !utf8_is_valid(line, at, SCAN_BLOCK)))
+            return at;
+        next.utf8 = high >> (SCAN_BLOCK - 1);
+        scanner->has_escapes |= escaped != 0;
+        *carry = next;
+    }
+}
+
 SCAN_TARGET bool SCAN_FUNCTION(struct scanner *scanner, char *line, size_t len)
 {
     struct carry carry = scanner->carry;
@@ -260,10 +225,8 @@ SCAN_TARGET bool SCAN_FUNCTION(struct scanner *scanner, char *line, size_t len)
     uint64_t newlines = 0;
 
     while (at < len) {
-        /* The inside of a plain string, which is most of a large message, needs only this. */
-        if (carry.in_string && !(carry.escaped | carry.utf8))
-            while (len - at > SCAN_BLOCK && block_is_plain(block_load(line + at)))
-                at += SCAN_BLOCK;
+        if (carry.in_string)
+            at = string_skip(scanner, &carry, line, at, len);
 
         struct block block = block_load(line + at);
         uint64_t unusual = block_unusual(block);

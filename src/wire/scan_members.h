@@ -3,6 +3,10 @@
 
 #include "wire/scan.h"
 
+enum {
+    UTF8_TAIL = 3 /* the most bytes that a character has after its first */
+};
+
 /*
  * Follows the grammar through the block at offset `base`. `events` has a bit for each quote and
  * each byte outside strings. Stops after the bracket that opens a value with no fields in it, and

@@ -7,6 +7,7 @@
 #include "wire/scan_shifts.h"
 
 #define SCAN_FUNCTION scan_neon
+#define SCAN_LANES 16
 #define SCAN_TARGET
 
 /* Loaded interleaved: lane L of part P is byte 4L + P. */
@@ -52,14 +53,9 @@ static inline uint64_t block_folded(struct block block, char byte)
     return BLOCK_MASK(block, part_folded, vdupq_n_u8((uint8_t)byte));
 }
 
-static inline uint64_t block_plane(struct block block, int bit)
+static inline uint64_t block_high(struct block block)
 {
-    return BLOCK_MASK(block, vtstq_u8, vdupq_n_u8((uint8_t)(1 << bit)));
-}
-
-static inline uint64_t block_from(struct block block, unsigned char least)
-{
-    return BLOCK_MASK(block, vcgeq_u8, vdupq_n_u8(least));
+    return BLOCK_MASK(block, part_below, 0);
 }
 
 static inline uint64_t block_unusual(struct block block)

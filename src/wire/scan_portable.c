@@ -3,6 +3,7 @@
 #include "wire/scan_shifts.h"
 
 #define SCAN_FUNCTION scan_portable
+#define SCAN_LANES 16
 #define SCAN_TARGET
 
 struct block {
@@ -34,23 +35,14 @@ static inline uint64_t block_folded(struct block block, char byte)
     return block_match(block, 0xdf, (unsigned char)byte);
 }
 
-static inline uint64_t block_plane(struct block block, int bit)
+static inline uint64_t block_high(struct block block)
 {
-    return block_match(block, 1U << bit, 0xff);
-}
-
-static inline uint64_t block_from(struct block block, unsigned char least)
-{
-    uint64_t mask = 0;
-
-    for (unsigned i = 0; i < SCAN_BLOCK; i++)
-        mask |= (uint64_t)(block.bytes[i] >= least) << i;
-    return mask;
+    return block_match(block, 0x80, 0x80);
 }
 
 static inline uint64_t block_unusual(struct block block)
 {
-    return block_match(block, 0xe0, 0) | block_plane(block, 7);
+    return block_match(block, 0xe0, 0) | block_high(block);
 }
 
 static inline bool block_is_plain(struct block block)

@@ -7,6 +7,7 @@
 #include "wire/scan_shifts.h"
 
 #define SCAN_FUNCTION scan_sse2
+#define SCAN_LANES 16
 #define SCAN_TARGET
 
 struct block {
@@ -40,14 +41,9 @@ static inline uint64_t block_folded(struct block block, char byte)
     BLOCK_MASK(block, _mm_cmpeq_epi8(v | _mm_set1_epi8(0x20), _mm_set1_epi8(byte)));
 }
 
-static inline uint64_t block_plane(struct block block, int bit)
+static inline uint64_t block_high(struct block block)
 {
-    BLOCK_MASK(block, _mm_slli_epi16(v, 7 - bit));
-}
-
-static inline uint64_t block_from(struct block block, unsigned char least)
-{
-    BLOCK_MASK(block, _mm_cmpgt_epi8(v, _mm_set1_epi8((char)(least - 1))));
+    BLOCK_MASK(block, v);
 }
 
 static inline uint64_t block_unusual(struct block block)
