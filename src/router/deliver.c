@@ -1,5 +1,7 @@
 #include "router/deliver.h"
 
+#include <stdlib.h>
+
 #include "os/log.h"
 #include "router/catalog.h"
 #include "router/claim.h"
@@ -25,8 +27,28 @@ static void response_observe(struct server *server, const struct request *reques
         client->is_greeted = true;
     topics_settle(client, request, !message_has(response, FIELD_ERROR));
     era_note_response(server, request, response);
-    if (request->keeps_line)
-        catalog_record(server, request->line, response);
+}
+
+/* The catalog is written once the response has gone out, so that the client does not wait for it.
+ */
+static void response_pass_on(struct server *server, struct request *request,
+                             const struct message *response)
+{
+    struct link *link = request->from->link;
+    struct message *question = NULL;
+
+    if (request->method == METHOD_LISTEN && message_has(response, FIELD_RESULT)) {
+        listen_on_result(server, request, response);
+        return;
+    }
+    if (request->line && catalog_wants(server->peer.router, request->method))
+        question = message_copy(request->line);
+    relay_response(request, response);
+    if (question) {
+        link_flush(link);
+        catalog_record(server, question, response);
+        free(question);
+    }
 }
 
 static void deliver_response(struct server *server, const struct message *response)
@@ -41,15 +63,14 @@ static void deliver_response(struct server *server, const struct message *respon
         known->name = value_name(message_field(response, FIELD_SERVER_INFO));
     if (router_shares(server->peer.router))
         server->peer.answered_at = clock_now();
-    if (request && request_is_awaited(request))
+    if (request && request_is_awaited(request)) {
         response_observe(server, request, response);
-    if (request && request->from && request->method == METHOD_LISTEN &&
-        message_has(response, FIELD_RESULT))
-        listen_on_result(server, request, response);
-    else if (request)
+        response_pass_on(server, request, response);
+    } else if (request) {
         relay_response(request, response);
-    else
+    } else {
         log_debug("dropped a response from server %ld to no open request", server->peer.label);
+    }
     if (server->is_probed && is_first)
         era_judge_probe(server, response);
 }
