@@ -219,7 +219,8 @@ static bool env_read(const struct reader *reader, json_t *env)
     return true;
 }
 
-/* Hosts have keys of their own, so only those that were plainly meant for this program are faults.
+/*
+ * Hosts have keys of their own, so only those that were plainly meant for this program are faults.
  */
 static bool strays_check(json_t *entry, struct error *error)
 {

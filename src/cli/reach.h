@@ -1,4 +1,5 @@
-/* How `connect` and `call` reach their target: by dialling it, and starting its daemon if need be.
+/*
+ * How `connect` and `call` reach their target: by dialling it, and starting its daemon if need be.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* `status`: asks the daemons, and adds what they do not know themselves. status_print.c shows it.
+/*
+ * `status`: asks the daemons, and adds what they do not know themselves. status_print.c shows it.
  */
 #include <dirent.h>
 #include <fnmatch.h>

@@ -18,8 +18,10 @@ bool file_make_parents(const char *path);
 /* Opens a file for appending, and gives it mode 0600. A symbolic link is refused. */
 int file_open_append(const char *path);
 
-/* Locks an open file of this user's without waiting, if the name in the directory still leads to
- * it. */
+/*
+ * Locks an open file of this user's without waiting, if the name in the directory still leads to
+ * it.
+ */
 bool file_lock(int fd, int directory, const char *name);
 
 /* Removes the oldest files in a file's directory, until it has at most 1024 files and 64 MiB. */

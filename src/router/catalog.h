@@ -11,7 +11,8 @@ bool catalog_wants(const struct router *router, enum method method);
 void catalog_record(const struct server *server, const struct message *question,
                     const struct message *response);
 
-/* The response to a request, for free(), or NULL. With `must_be_fresh`, an old one does not count.
+/*
+ * The response to a request, for free(), or NULL. With `must_be_fresh`, an old one does not count.
  */
 struct message *catalog_find(const struct client *client, const struct message *question,
                              bool must_be_fresh);

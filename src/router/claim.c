@@ -35,7 +35,8 @@ struct name {
     struct text id;
 };
 
-/* Both sides can run tasks, each with ids of its own. A request names one that its receiver runs.
+/*
+ * Both sides can run tasks, each with ids of its own. A request names one that its receiver runs.
  */
 static struct name message_name(const struct message *message, bool is_from_server)
 {

@@ -19,7 +19,8 @@ bool claims_adopt(struct request *request, const struct message *response);
 /* Whether a server's message names something claimed. *owner is NULL if its client has left. */
 bool claims_find_owner(const struct server *server, const struct message *message,
                        struct client **owner);
-/* Delivers a server's notification if it names a task or an elicitation, and says whether it does.
+/*
+ * Delivers a server's notification if it names a task or an elicitation, and says whether it does.
  */
 bool claims_deliver(struct server *server, const struct message *message);
 

@@ -29,7 +29,8 @@ static void response_observe(struct server *server, const struct request *reques
     era_note_response(server, request, response);
 }
 
-/* The catalog is written once the response has gone out, so that the client does not wait for it.
+/*
+ * The catalog is written once the response has gone out, so that the client does not wait for it.
  */
 static void response_pass_on(struct server *server, struct request *request,
                              const struct message *response)

@@ -8,7 +8,8 @@
 #include "router/server.h"
 
 void asks_receive(struct server *server, const struct message *message);
-/* In the server's turn: passes on or refuses each waiting request whose candidates are down to one.
+/*
+ * In the server's turn: passes on or refuses each waiting request whose candidates are down to one.
  */
 void asks_route(struct server *server);
 

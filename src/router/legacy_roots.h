@@ -18,7 +18,8 @@ bool roots_suit(const struct server *server, const struct client *client);
 /* A server that is started for a client gets that client's roots, if they are known. */
 void roots_assign(struct server *server, const struct client *client);
 
-/* Answers a shared server's `roots/list`, or returns false if that has to wait for roots_decide().
+/*
+ * Answers a shared server's `roots/list`, or returns false if that has to wait for roots_decide().
  */
 bool roots_on_ask(struct server *server, struct request *ask);
 /* In the server's turn: settles whose roots it gets, once its clients have given theirs. */

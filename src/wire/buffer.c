@@ -9,7 +9,8 @@
 
 static void buffers_trim(void *context);
 
-/* Largest first, so that large lines keep to the same few buffers, whose pages are already there.
+/*
+ * Largest first, so that large lines keep to the same few buffers, whose pages are already there.
  */
 static struct buffer *spares;
 static struct timer trim = {.call = buffers_trim};

@@ -92,7 +92,8 @@ static void link_watch(struct link *link)
         return;
     }
     timer_start(&link->watch, WATCH_MS);
-    /* The rest fits in the socket's buffer, so there is no more to hold back, and an end to tell.
+    /*
+     * The rest fits in the socket's buffer, so there is no more to hold back, and an end to tell.
      */
     if (link->is_paused && link_delivers(link) && stream_is_ending(&link->stream)) {
         link_drain(link);

@@ -50,7 +50,8 @@ static inline SCAN_TARGET uint64_t block_unusual(struct block block)
     return halves_mask(_mm256_cmpgt_epi8(space, block.low), _mm256_cmpgt_epi8(space, block.high));
 }
 
-/* Flipping bit 1 puts the quote right above the control characters, so one comparison finds both.
+/*
+ * Flipping bit 1 puts the quote right above the control characters, so one comparison finds both.
  */
 static inline SCAN_TARGET __m256i half_special(__m256i half)
 {

@@ -161,7 +161,8 @@ static bool byte_ends_word(char byte)
            byte == ':' || byte == '{' || byte == '[' || byte == ']';
 }
 
-/* Takes an event outside strings. Returns false after a bracket that opens a value with no fields.
+/*
+ * Takes an event outside strings. Returns false after a bracket that opens a value with no fields.
  */
 static bool event_take(struct scanner *scanner, const char *line, uint32_t at)
 {

@@ -63,7 +63,8 @@ static inline uint64_t block_unusual(struct block block)
     return BLOCK_MASK(block, part_below, 0x20);
 }
 
-/* Flipping bit 1 puts the quote right above the control characters, so one comparison finds both.
+/*
+ * Flipping bit 1 puts the quote right above the control characters, so one comparison finds both.
  */
 static inline uint8x16_t part_special(uint8x16_t part)
 {

@@ -51,7 +51,8 @@ static inline uint64_t block_unusual(struct block block)
     BLOCK_MASK(block, _mm_cmplt_epi8(v, _mm_set1_epi8(0x20)));
 }
 
-/* Flipping bit 1 puts the quote right above the control characters, so one comparison finds both.
+/*
+ * Flipping bit 1 puts the quote right above the control characters, so one comparison finds both.
  */
 static inline __m128i part_special(__m128i v)
 {

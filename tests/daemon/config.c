@@ -30,7 +30,8 @@ TEST(a_name_has_its_socket_in_the_runtime_directory)
     ck_assert_int_eq(process_wait(pair.daemon), 0);
 }
 
-/* As root the test becomes a user who has no /run/user directory; anyone's real one is left alone.
+/*
+ * As root the test becomes a user who has no /run/user directory; anyone's real one is left alone.
  */
 TEST_IF(without_xdg_variables_the_home_directory_is_used,
         !file_exists(text("/run/user/%u", is_root() ? OTHER_UID : geteuid())))

@@ -1,4 +1,5 @@
-/* The life of a request: one response at most, cancellation, disconnects, half-close, time limits.
+/*
+ * The life of a request: one response at most, cancellation, disconnects, half-close, time limits.
  */
 #include "harness/pair.h"
 

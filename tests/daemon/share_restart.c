@@ -1,7 +1,8 @@
 /* Sharing: a server dies, and its clients move to the next with what they had set up. */
 #include "harness/mcp.h"
 
-/* Kills the server while the client has a call open, so that the daemon is known to have seen it.
+/*
+ * Kills the server while the client has a call open, so that the daemon is known to have seen it.
  */
 static void server_crash(struct peer *server, struct peer *client)
 {

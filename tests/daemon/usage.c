@@ -1,4 +1,5 @@
-/* The command line: help, wrong usage, commands that cannot run, and the manual's list of options.
+/*
+ * The command line: help, wrong usage, commands that cannot run, and the manual's list of options.
  */
 #include "harness/pair.h"
 

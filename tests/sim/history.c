@@ -16,7 +16,8 @@ enum {
     QUIET_MS = 70 * 1000,
 };
 
-/* Histories differ in what they have much of, so that rare meetings of events are common in some.
+/*
+ * Histories differ in what they have much of, so that rare meetings of events are common in some.
  */
 static struct climate {
     unsigned faults; /* in 32 steps */

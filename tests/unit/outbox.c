@@ -2,6 +2,7 @@
 #include "wire/outbox.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -62,6 +63,17 @@ TEST(large_parts_are_borrowed_unless_they_would_pin_far_more)
     ck_assert_uint_eq(buffer->holders, 3);
     outbox_clear(&outbox);
     assert_empty();
+}
+
+TEST(one_write_is_bounded_however_fast_the_reader)
+{
+    outbox_prepare(false);
+    stream = (struct stream){.out = open("/dev/null", O_WRONLY)};
+    for (int i = 0; i < 3; i++)
+        outbox_add(&outbox, (struct text){buffer->data, BUFFER_SIZE}, buffer);
+    ck_assert(outbox_write(&outbox, &stream));
+    ck_assert_uint_eq(outbox.len, 3 * BUFFER_SIZE - 256 * 1024);
+    outbox_clear(&outbox);
 }
 
 TEST_LOOP(bytes_keep_their_order_through_partial_writes, 2)

@@ -7,7 +7,8 @@
 #include "scan_model.h"
 #include "wire/scan.h"
 
-/* What follows a line, and lies beyond a piece: bytes that would all matter if they were scanned.
+/*
+ * What follows a line, and lies beyond a piece: bytes that would all matter if they were scanned.
  */
 static const char trailer[] = "\n\r\"}\\\xe2[\r\n\x80\x01";
 

@@ -1,4 +1,5 @@
-/* The usual scene, one client in touch with one server, and the steps that many tests take in it.
+/*
+ * The usual scene, one client in touch with one server, and the steps that many tests take in it.
  */
 #ifndef TESTS_DAEMON_PAIR_H
 #define TESTS_DAEMON_PAIR_H
