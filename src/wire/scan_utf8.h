@@ -42,7 +42,7 @@ STEP bool utf8_is_valid(const char *line, uint32_t base, unsigned count)
     uint64_t words[SCAN_LANES / sizeof(uint64_t)];
     uint64_t any = 0;
     lanes wrong = {0};
-    lanes index;
+    lanes index = {0};
 
     if (base < UTF8_TAIL) {
         memset(padded, 0, UTF8_TAIL);
