@@ -100,7 +100,7 @@ static void connect_run(void)
 {
     loop_assign(&self.stdout_changed, STDOUT_FILENO, EV_READ, connect_on_stdout, NULL);
     event_add(&self.stdout_changed, NULL);
-    router_accept(self.router, stream_of_stdio(), (struct identity){geteuid(), getppid()});
+    router_accept(self.router, stream_of_stdio(), (struct credentials){geteuid(), getppid()});
     loop_run();
     event_del(&self.stdout_changed);
 }

@@ -6,10 +6,10 @@
 
 #include "control/address.h"
 #include "control/survey.h"
+#include "os/directories.h"
 #include "os/file.h"
 #include "os/log.h"
 #include "os/notes.h"
-#include "os/places.h"
 #include "wire/member.h"
 
 static json_t *report_of_failure(const char *path, enum daemon_state state, pid_t pid,
@@ -140,7 +140,7 @@ static json_t *report_of_absent_name(const struct invocation *invocation)
     struct definition definition;
     struct error error;
     char *address = address_of_name(invocation->name);
-    char *path = place_runtime(address, "");
+    char *path = runtime_path(address, "");
     json_t *report = NULL;
 
     if (!definition_resolve(&definition, invocation, &error) && definition.lacks_entry) {

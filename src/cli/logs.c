@@ -13,10 +13,10 @@
 #include "cli/logs_file.h"
 #include "control/address.h"
 #include "control/survey.h"
+#include "os/directories.h"
 #include "os/inspect.h"
 #include "os/log.h"
 #include "os/notes.h"
-#include "os/places.h"
 #include "wire/member.h"
 
 enum {
@@ -188,7 +188,7 @@ static void stopped_logs_gather(void)
     const char *name = self.invocation->name;
     json_t *notes = notes_read(NOTE_LOG);
     json_t *selected = daemons_filter(notes, self.invocation);
-    char *path = name && !self.invocation->options.config ? place_state(name, ".log") : NULL;
+    char *path = name && !self.invocation->options.config ? state_path(name, ".log") : NULL;
 
     if (path && !json_array_size(selected))
         json_array_append_new(selected, json_pack("{s:o, s:o}", "name", value_of_string(name),

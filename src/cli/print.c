@@ -8,8 +8,8 @@
 #include <unistd.h>
 #include <wchar.h>
 
+#include "os/directories.h"
 #include "os/escape.h"
-#include "os/places.h"
 
 enum {
     USUAL_WIDTH = 80,
@@ -166,8 +166,9 @@ struct cell cell_of_time(long long ms)
 
 struct cell cell_of_path(const char *path)
 {
-    size_t len = strlen(place_home());
-    bool is_in_home = len > 1 && strncmp(path, place_home(), len) == 0 && strchr("/", path[len]);
+    size_t len = strlen(home_directory());
+    bool is_in_home =
+        len > 1 && strncmp(path, home_directory(), len) == 0 && strchr("/", path[len]);
 
     return is_in_home ? cell("~%s", path + len) : cell("%s", path);
 }

@@ -6,13 +6,13 @@
 #include <unistd.h>
 
 #include "hosts/replace.h"
-#include "os/places.h"
+#include "os/directories.h"
 
 #define RECORD "record.json"
 
 char *record_place(const char *name)
 {
-    return place_state("setup/", name);
+    return state_path("setup/", name);
 }
 
 json_t *record_load(struct error *error)

@@ -8,12 +8,12 @@
 #include "config/config.h"
 #include "config/variables.h"
 #include "hosts/known_servers.h"
+#include "os/directories.h"
 #include "os/file.h"
-#include "os/places.h"
 
 char *definition_given_path(const struct options *options)
 {
-    return options->config ? mem_string(options->config) : place_config("servers", ".json");
+    return options->config ? mem_string(options->config) : config_path("servers", ".json");
 }
 
 char *definition_config_path(const struct options *options)
@@ -28,9 +28,9 @@ char *definition_config_path(const struct options *options)
 /* What a named server starts from, whoever starts it. */
 static void env_set_base(struct words *env)
 {
-    char *path = mem_format("%s/.local/bin:/usr/local/bin:/usr/bin:/bin", place_home());
+    char *path = mem_format("%s/.local/bin:/usr/local/bin:/usr/bin:/bin", home_directory());
 
-    env_set(env, "HOME", place_home());
+    env_set(env, "HOME", home_directory());
     env_set(env, "PATH", path);
     env_set(env, "LANG", "C.UTF-8");
     variables_set_account(env);
@@ -69,7 +69,7 @@ static bool definition_read_entry(struct definition *definition, const struct op
     if (!is_read)
         error_format(error, "cannot look up \"%s\": %s", definition->name, error->text);
     else if (!given->config)
-        place_remember_config();
+        directory_remember_config();
     env_set_base(&definition->program.env);
     bool done = is_read && entry_load(definition, &file, error);
     options_add_filters(&definition->options, &definition->filters);
@@ -183,7 +183,7 @@ static void definition_open_directory(struct definition *definition)
     const char *directory = definition->options.cwd;
 
     if (!directory)
-        directory = definition->config ? place_home() : ".";
+        directory = definition->config ? home_directory() : ".";
     program->cwd = file_resolve(directory);
     program->directory = file_open_directory(directory);
     program->has_directory = program->directory >= 0;
@@ -194,7 +194,7 @@ static bool definition_leads_back(const struct definition *definition)
 {
     const struct words *argv = &definition->program.argv;
     const char *given = definition->options.path;
-    char *usual = place_runtime(definition->name, ".sock");
+    char *usual = runtime_path(definition->name, ".sock");
     bool leads_back = false;
 
     if (argv->count >= 3 && strcmp(file_name(argv->items[0]), PACKAGE_NAME) == 0 &&

@@ -13,10 +13,10 @@
 
 #include "config/description.h"
 #include "control/protocol.h"
+#include "os/directories.h"
 #include "os/fd.h"
 #include "os/file.h"
 #include "os/loop.h"
-#include "os/places.h"
 
 enum {
     NAME_MAX_LEN = 64,
@@ -74,7 +74,7 @@ char *address_of_unshared(const struct definition *definition)
 
 void address_add_everywhere(struct words *paths, char *address)
 {
-    struct words directories = place_runtime_directories();
+    struct words directories = directories_with_sockets();
 
     for (size_t i = 0; i < directories.count; i++)
         words_add_format(paths, "%s%s", directories.items[i], address);
@@ -85,7 +85,7 @@ void address_add_everywhere(struct words *paths, char *address)
 bool address_is_in_runtime_directory(const char *path)
 {
     char *directory = file_directory(path);
-    char *runtime = place_runtime("", "");
+    char *runtime = runtime_path("", "");
     bool is_in = file_is_same(directory, runtime);
 
     free(runtime);
@@ -126,7 +126,7 @@ static void directory_list(const char *directory, bool with_unshared, struct wor
 
 static struct words addresses_gather(bool with_unshared)
 {
-    struct words directories = place_runtime_directories();
+    struct words directories = directories_with_sockets();
     struct words paths = {0};
 
     for (size_t i = 0; i < directories.count; i++)
@@ -161,12 +161,12 @@ struct words address_list_siblings(const struct definition *definition, const ch
 
 char *address_lock_path(const struct definition *definition)
 {
-    return place_lock(description_single(definition).hex, ".lock");
+    return lock_path(description_single(definition).hex, ".lock");
 }
 
-char *address_lock_holder(const char *lock_path)
+char *address_lock_holder(const char *lock_file)
 {
-    int fd = open(lock_path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    int fd = open(lock_file, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     size_t len;
     char *holder =
         fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) < 0 ? file_read(fd, PATH_MAX, &len) : NULL;

@@ -30,4 +30,4 @@ struct words address_list_siblings(const struct definition *definition, const ch
 /* The lock that the daemon of a --single server holds, as a new string. It names that socket. */
 char *address_lock_path(const struct definition *definition);
 /* The socket of whoever holds such a lock, as a new string, or NULL if nobody does. */
-char *address_lock_holder(const char *lock_path);
+char *address_lock_holder(const char *lock_file);

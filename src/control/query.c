@@ -116,14 +116,14 @@ static void query_on_message(void *context, const struct message *message)
 static int query_dial(struct query *query)
 {
     char *control = mem_format("%s" CONTROL_SUFFIX, query->path);
-    struct identity daemon = {0};
+    struct credentials daemon = {0};
     int fd = socket_dial(control, NULL, &query->error);
 
     if (fd < 0 && errno == EPERM && geteuid() == 0)
         fd = socket_connect(control); /* root may manage anyone's daemon */
     if (fd < 0)
         query_note_refusal(query, errno);
-    else if (socket_identify(fd, &daemon))
+    else if (socket_credentials(fd, &daemon))
         query->pid = daemon.pid;
     free(control);
     return fd;

@@ -157,12 +157,12 @@ static void callers_make_room(void)
         caller_free(oldest);
 }
 
-bool responder_accept(int fd, struct identity identity, const struct control_method *table)
+bool responder_accept(int fd, struct credentials credentials, const struct control_method *table)
 {
     static const struct link_handler handler = {caller_on_message, caller_on_drained, caller_free,
                                                 caller_free};
 
-    if (!uid_is_trusted(NULL, identity.uid))
+    if (!uid_is_trusted(NULL, credentials.uid))
         return false;
     callers_make_room();
     struct caller *caller = mem_zeroed(sizeof *caller);

@@ -31,7 +31,7 @@ struct control_method {
 };
 
 /* Returns false if the connection is refused. */
-bool responder_accept(int fd, struct identity identity, const struct control_method *table);
+bool responder_accept(int fd, struct credentials credentials, const struct control_method *table);
 
 extern unsigned responder_followed;
 

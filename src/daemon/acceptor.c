@@ -19,10 +19,10 @@ static void acceptor_pause(struct acceptor *acceptor, int64_t delay)
 
 static bool acceptor_accept(struct acceptor *acceptor)
 {
-    struct identity identity;
+    struct credentials credentials;
     int fd = socket_accept(acceptor->fd);
 
-    if (fd >= 0 && !(socket_identify(fd, &identity) && acceptor->accept(fd, identity)))
+    if (fd >= 0 && !(socket_credentials(fd, &credentials) && acceptor->accept(fd, credentials)))
         close(fd);
     if (fd < 0 && errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
         log_warning("cannot accept a connection, and will try again: %s", strerror(errno));

@@ -6,7 +6,7 @@
 
 struct acceptor {
     /* Takes the connection, or returns false to have it closed. */
-    bool (*accept)(int fd, struct identity identity);
+    bool (*accept)(int fd, struct credentials credentials);
     /* Whether accept() would refuse for lack of room. May be NULL. */
     bool (*is_full)(void);
 

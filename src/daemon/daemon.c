@@ -13,9 +13,9 @@
 #include "daemon/service.h"
 #include "daemon/siblings.h"
 #include "daemon/single_lock.h"
+#include "os/directories.h"
 #include "os/file.h"
 #include "os/log.h"
-#include "os/places.h"
 #include "os/systemd.h"
 #include "wire/member.h"
 #include "wire/trace.h"
@@ -124,22 +124,22 @@ static void daemon_on_lock_refused(void)
         daemon_stop();
 }
 
-static bool daemon_accept(int fd, struct identity identity)
+static bool daemon_accept(int fd, struct credentials credentials)
 {
     const struct options *options = &service.definition.options;
     bool mode_decides = (options->mode & (S_IRWXG | S_IRWXO)) && !options->allowed.count;
 
-    if (!mode_decides && !uid_is_trusted(&options->allowed, identity.uid)) {
+    if (!mode_decides && !uid_is_trusted(&options->allowed, credentials.uid)) {
         log_warning("refused a connection from uid %u; --mode and --allow-uid say who may connect",
-                    (unsigned)identity.uid);
+                    (unsigned)credentials.uid);
         return false;
     }
-    if (child_source_owns(&service.children, identity.pid)) {
+    if (child_source_owns(&service.children, credentials.pid)) {
         log_warning("refused a connection from a server: its command leads back to its own socket");
         return false;
     }
     timer_stop(&self.idle);
-    return router_accept(service.router, stream_of_socket(fd), identity);
+    return router_accept(service.router, stream_of_socket(fd), credentials);
 }
 
 static bool daemon_is_full(void)
@@ -247,7 +247,7 @@ static json_t *daemon_stop_on_order(struct control_call *call)
     return result;
 }
 
-static bool daemon_accept_control(int fd, struct identity identity)
+static bool daemon_accept_control(int fd, struct credentials credentials)
 {
     static const struct control_method table[] = {
         {"status", service_status},
@@ -259,7 +259,7 @@ static bool daemon_accept_control(int fd, struct identity identity)
         {0},
     };
 
-    return responder_accept(fd, identity, table);
+    return responder_accept(fd, credentials, table);
 }
 
 /* For an exit that skips the orderly stop, as when memory runs out. */
@@ -277,7 +277,7 @@ static bool daemon_open_log(struct error *error)
     if (!service.definition.is_on_demand)
         return true;
     char *stem = file_stem(service.path);
-    char *path = place_state(stem, ".log");
+    char *path = state_path(stem, ".log");
     file_prune_beside(path);
     bool done = log_to_file(path, error);
     free(path);

@@ -7,9 +7,9 @@
 #include "control/address.h"
 #include "daemon/service.h"
 #include "daemon/single_lock.h"
+#include "os/directories.h"
 #include "os/file.h"
 #include "os/log.h"
-#include "os/places.h"
 
 static bool follows_definition;
 
@@ -37,7 +37,7 @@ bool location_open(struct sockets *sockets, struct error *error)
     const struct definition *definition = &service.definition;
     const char *given = definition->options.path;
     char *address = definition->config ? address_of_name(definition->name) : NULL;
-    char *usual = address && !given ? place_runtime(address, "") : NULL;
+    char *usual = address && !given ? runtime_path(address, "") : NULL;
     bool done = (!usual || socket_path_fits(usual, error)) &&
                 sockets_open(sockets, given ? given : usual, &definition->options, error);
 
@@ -52,7 +52,7 @@ bool location_open(struct sockets *sockets, struct error *error)
                     "%s; remove the path from the entry, or disable the socket unit",
                     definition->config, definition->name, given, service.path);
     if (address_is_in_runtime_directory(service.path))
-        place_remember_runtime();
+        directory_remember_runtime();
     follows_definition = definition->is_on_demand && location_is_for_digest();
     return true;
 }
@@ -60,7 +60,7 @@ bool location_open(struct sockets *sockets, struct error *error)
 /* Takes over the address. */
 static bool location_try(struct sockets *sockets, char *address)
 {
-    char *path = place_runtime(address, "");
+    char *path = runtime_path(address, "");
     bool is_there = strcmp(path, service.path) == 0 && sockfile_is_ours(&sockets->file);
     bool has_moved = is_there || sockets_move(sockets, path);
 
@@ -76,7 +76,7 @@ bool location_move(struct sockets *sockets)
         !location_try(sockets, address_of_unshared(&service.definition)))
         return false;
     follows_definition = true;
-    place_remember_runtime();
+    directory_remember_runtime();
     single_lock_note_move();
     service_leave_note();
     log_info("serving %s on %s", service.definition.name, service.path);

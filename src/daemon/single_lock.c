@@ -95,15 +95,15 @@ static void holder_on_answer(struct query *query)
     }
 }
 
-static void holder_ask(const char *lock_path)
+static void holder_ask(const char *lock_file)
 {
-    char *holder = address_lock_holder(lock_path);
+    char *holder = address_lock_holder(lock_file);
     json_t *params = json_pack("{s:I}", "before", (json_int_t)NEVER);
 
     if (!self.why.text[0])
         log_info("waiting for the --single server of another daemon to stop");
     error_format(&self.why, "the --single server of the daemon on %s has not stopped",
-                 holder && *holder ? holder : lock_path);
+                 holder && *holder ? holder : lock_file);
     if (holder && *holder && !file_is_same(holder, service.path))
         query_start(&self.holder, holder, "release", params);
     else

@@ -7,8 +7,8 @@
 #include "daemon/acceptor.h"
 #include "daemon/history.h"
 #include "daemon/restart.h"
+#include "os/directories.h"
 #include "os/log.h"
-#include "os/places.h"
 #include "os/sockfile.h"
 
 static struct {
@@ -28,7 +28,7 @@ static json_t *unshared_stop(struct control_call *call)
     return json_object();
 }
 
-static bool unshared_accept(int fd, struct identity identity)
+static bool unshared_accept(int fd, struct credentials credentials)
 {
     static const struct control_method table[] = {{"status", service_status},
                                                   {"logs", history_logs},
@@ -36,7 +36,7 @@ static bool unshared_accept(int fd, struct identity identity)
                                                   {"restart", restart_on_order},
                                                   {0}};
 
-    return responder_accept(fd, identity, table);
+    return responder_accept(fd, credentials, table);
 }
 
 static void unshared_on_change(void *context)
@@ -59,7 +59,7 @@ static void unshared_listen(void)
         return;
     }
     acceptor_open(&self.acceptor, self.file.fd);
-    place_remember_runtime();
+    directory_remember_runtime();
     atexit(unshared_withdraw);
 }
 
@@ -68,7 +68,7 @@ bool unshared_start(const struct invocation *invocation, struct definition *defi
 {
     char *address = address_of_unshared(definition);
 
-    self.path = place_runtime(address, "");
+    self.path = runtime_path(address, "");
     self.changed = changed;
     free(address);
     service = (struct service){.invocation = invocation,

@@ -8,8 +8,8 @@
 #include "config/description.h"
 #include "control/address.h"
 #include "control/check.h"
+#include "os/directories.h"
 #include "os/file.h"
-#include "os/places.h"
 #include "wire/member.h"
 
 enum {
@@ -66,7 +66,7 @@ static char *search_start_path(const struct search *search)
         return mem_string(definition->options.path);
     char *address = search_may_take_name(search) ? address_of_name(definition->name)
                                                  : address_of_digest(definition, search->digest);
-    char *path = place_runtime(address, "");
+    char *path = runtime_path(address, "");
     free(address);
     return path;
 }
@@ -155,7 +155,7 @@ static bool search_activator_is_closed(const struct search *search)
 /* The socket may have changed hands since the daemon answered. Under systemd it is not its own. */
 static void search_connect(struct search *search, const struct query *query)
 {
-    struct identity listener = {0};
+    struct credentials listener = {0};
     struct error error;
     bool is_inherited = member_is_true(query->result, "inherited");
     int fd = search->activator;
@@ -166,8 +166,8 @@ static void search_connect(struct search *search, const struct query *query)
         fd = socket_dial(query->path, &search->definition->options.allowed, &error);
     if (fd < 0 && !socket_is_absent(errno)) {
         search_refuse(search, "%s", error.text);
-    } else if (fd >= 0 &&
-               (is_inherited || (socket_identify(fd, &listener) && listener.pid == query->pid))) {
+    } else if (fd >= 0 && (is_inherited ||
+                           (socket_credentials(fd, &listener) && listener.pid == query->pid))) {
         search->daemon_filters = member_is_true(query->result, "filters");
         search_finish(search, fd);
     } else {

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "hosts/document.h"
+#include "os/directories.h"
 #include "os/file.h"
-#include "os/places.h"
 
 #define UPPER_CASE "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
 #define NAME_CHARACTERS UPPER_CASE "abcdefghijklmnopqrstuvwxyz"
@@ -54,7 +54,7 @@ char *expand_tilde(char *path)
 {
     if (path[0] != '~' || (path[1] && path[1] != '/'))
         return path;
-    char *whole = mem_format("%s%s", place_home(), path + 1);
+    char *whole = mem_format("%s%s", home_directory(), path + 1);
     free(path);
     return whole;
 }
@@ -106,7 +106,7 @@ static char *builtin_get(struct entry_scope *scope, const char *name)
     bool is_base = strcmp(name, "workspaceFolderBasename") == 0;
 
     if (strcmp(name, "userHome") == 0)
-        return mem_string(place_home());
+        return mem_string(home_directory());
     if (strcmp(name, "pathSeparator") == 0)
         return mem_string("/");
     if (!is_base && strcmp(name, "workspaceFolder") != 0 && strcmp(name, "workspaceRoot") != 0 &&

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "os/directories.h"
 #include "os/file.h"
 #include "os/mem.h"
-#include "os/places.h"
 
 #define CONFIG ".config/"
 #define CLINE_FILE "settings/cline_mcp_settings.json"
@@ -130,14 +130,14 @@ const char *host_home(const struct host *host)
 {
     const char *own = directory_get(host->home_variable);
 
-    return own ? own : place_home();
+    return own ? own : home_directory();
 }
 
 void host_list_files(const struct host *host, struct words *paths)
 {
     const char *moved = directory_get(host->directory_variable);
     const char *config = directory_get("XDG_CONFIG_HOME");
-    char *mac_config = mem_format("%s/Library/Application Support", place_home());
+    char *mac_config = mem_format("%s/Library/Application Support", home_directory());
 
     for (size_t i = 0; i < COUNT(host->user_files) && host->user_files[i]; i++) {
         const char *pattern = host->user_files[i];
@@ -192,7 +192,7 @@ const struct host *host_of_file(const char *path, char **project)
         if (!tail)
             continue;
         *project = mem_format("%.*s", (int)GREATER(tail - path, 1), path);
-        if (file_is_same(*project, place_home()) && host_has_user_file(host, path, true)) {
+        if (file_is_same(*project, home_directory()) && host_has_user_file(host, path, true)) {
             free(*project);
             *project = NULL;
         }

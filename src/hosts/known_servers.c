@@ -6,11 +6,11 @@
 
 #include "hosts/known_launch.h"
 #include "hosts/known_table.h"
+#include "os/directories.h"
 #include "os/file.h"
 #include "os/linux_only.h"
 #include "os/mem.h"
 #include "os/patterns.h"
-#include "os/places.h"
 
 /* Alike for all hosts, and unlike the home it has no .env, package.json or node_modules. */
 #define COMMON_DIRECTORY "/"
@@ -132,7 +132,7 @@ static bool project_has_own(const char *project, const char *package)
     char *directory = mem_string(project);
     bool has = false;
 
-    while (!has && strchr(directory, '/') && !file_is_same(directory, place_home())) {
+    while (!has && strchr(directory, '/') && !file_is_same(directory, home_directory())) {
         has = directory_has(directory, ".", ".npmrc") ||
               directory_has(directory, "node_modules", package);
         *strrchr(directory, '/') = '\0';
@@ -145,8 +145,8 @@ static bool project_has_own(const char *project, const char *package)
 static const char *common_directory(const struct launch *launch)
 {
     return launch->kind == LAUNCH_NPM &&
-                   directory_has(place_home(), "node_modules", launch->package)
-               ? place_home()
+                   directory_has(home_directory(), "node_modules", launch->package)
+               ? home_directory()
                : COMMON_DIRECTORY;
 }
 

@@ -9,14 +9,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "os/directories.h"
 #include "os/file.h"
 #include "os/log.h"
 #include "os/loop.h"
-#include "os/places.h"
 
 char *cache_read(const char *key, size_t *len, int64_t *age, struct error *error)
 {
-    char *path = place_cache(key, ".json");
+    char *path = cache_path(key, ".json");
     int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     char *data = NULL;
     struct stat info;
@@ -60,7 +60,7 @@ void cache_write(const char *key, const char *data, size_t len)
     size_t old_len;
     int64_t age;
     char *old = cache_read(key, &old_len, &age, &ignored);
-    char *path = place_cache(key, ".json");
+    char *path = cache_path(key, ".json");
 
     if (len > CACHE_ENTRY_MAX)
         unlink(path);
@@ -74,7 +74,7 @@ void cache_write(const char *key, const char *data, size_t len)
 
 void cache_remove_all(const char *prefix)
 {
-    char *path = place_cache("", "");
+    char *path = cache_path("", "");
     DIR *directory = opendir(path);
 
     free(path);

@@ -6,9 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "os/directories.h"
 #include "os/fd.h"
 #include "os/file.h"
-#include "os/places.h"
 
 enum {
     NOTE_MAX = 64 * 1024
@@ -16,7 +16,7 @@ enum {
 
 void note_write(const char *kind, const char *key, json_t *note)
 {
-    char *path = place_note(kind, key);
+    char *path = note_path(kind, key);
     char *text = json_dumps(note, JSON_COMPACT | JSON_ENCODE_ANY);
     bool is_new = access(path, F_OK) < 0;
     int fd = text && file_make_parents(path) ? file_open_append(path) : -1;
@@ -31,7 +31,7 @@ void note_write(const char *kind, const char *key, json_t *note)
 
 json_t *note_read(const char *kind, const char *key)
 {
-    char *path = place_note(kind, key);
+    char *path = note_path(kind, key);
     int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     size_t len = 0;
     char *text = fd < 0 ? NULL : file_read(fd, NOTE_MAX, &len);
@@ -45,7 +45,7 @@ json_t *note_read(const char *kind, const char *key)
 
 json_t *notes_read(const char *kind)
 {
-    char *path = place_note(kind, "");
+    char *path = note_path(kind, "");
     DIR *listing = opendir(path);
     json_t *notes = json_array();
 

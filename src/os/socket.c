@@ -122,10 +122,10 @@ bool socket_is_absent(int errno_value)
 
 int socket_dial(const char *path, const struct uid_list *others, struct error *error)
 {
-    struct identity listener;
+    struct credentials listener;
     int fd = socket_connect(path);
 
-    if (fd < 0 || !socket_identify(fd, &listener)) {
+    if (fd < 0 || !socket_credentials(fd, &listener)) {
         error_format(error, "cannot connect to %s: %s", path,
                      errno == EAGAIN ? "its listener is not accepting" : strerror(errno));
         fd_close(&fd);
@@ -138,7 +138,7 @@ int socket_dial(const char *path, const struct uid_list *others, struct error *e
     return fd;
 }
 
-bool socket_identify(int fd, struct identity *identity)
+bool socket_credentials(int fd, struct credentials *credentials)
 {
 #ifdef __linux__
     struct ucred peer;
@@ -146,12 +146,12 @@ bool socket_identify(int fd, struct identity *identity)
 
     if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &len) < 0)
         return false;
-    *identity = (struct identity){.uid = peer.uid, .pid = peer.pid};
+    *credentials = (struct credentials){.uid = peer.uid, .pid = peer.pid};
     return true;
 #else
     gid_t group;
 
-    identity->pid = 0;
-    return getpeereid(fd, &identity->uid, &group) == 0;
+    credentials->pid = 0;
+    return getpeereid(fd, &credentials->uid, &group) == 0;
 #endif
 }

@@ -9,7 +9,7 @@
 #include "os/error.h"
 
 /* Who is at the other end. The pid is 0 where the system does not tell. */
-struct identity {
+struct credentials {
     uid_t uid;
     pid_t pid;
 };
@@ -40,4 +40,4 @@ int socket_connect(const char *path);
 int socket_dial(const char *path, const struct uid_list *others, struct error *error);
 bool socket_is_absent(int errno_value);
 
-bool socket_identify(int fd, struct identity *identity);
+bool socket_credentials(int fd, struct credentials *credentials);

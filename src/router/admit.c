@@ -85,7 +85,7 @@ static void group_enter_legacy(struct client *client, const struct message *init
     struct profile profile = handshake_profile(router, initialize);
     struct server *probed = era_find_probed(client);
 
-    move_to_group(client, group_get(router, client->identity.uid, ERA_LEGACY, &profile));
+    move_to_group(client, group_get(router, client->credentials.uid, ERA_LEGACY, &profile));
     if (probed && !group_find_server(client->group)) {
         handshake_keep(client->group, initialize);
         server_start_again(probed, client);
@@ -109,7 +109,7 @@ static enum step group_step(struct client *client, struct request *request,
     if (message->method == METHOD_INITIALIZE) {
         group_enter_legacy(client, message);
     } else if (!client->group || client->group->era != era) {
-        move_to_group(client, group_get(router, client->identity.uid, era, NULL));
+        move_to_group(client, group_get(router, client->credentials.uid, era, NULL));
     }
     if (request->is_modern && era == ERA_MODERN && message->method != METHOD_DISCOVER)
         client_enter_era(client, CLIENT_MODERN);

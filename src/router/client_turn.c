@@ -61,7 +61,7 @@ static bool client_has_stopped_reading(struct client *client)
         return false;
     log_warning(
         "disconnected client %ld (pid %ld): it is not reading, and its backlog is %zu bytes",
-        client->peer.label, (long)client->identity.pid, link_backlog(client->peer.link));
+        client->peer.label, (long)client->credentials.pid, link_backlog(client->peer.link));
     return true;
 }
 
@@ -199,7 +199,7 @@ static void client_on_closed(void *context)
     client_free(context);
 }
 
-void client_new(struct router *router, struct stream stream, struct identity identity)
+void client_new(struct router *router, struct stream stream, struct credentials credentials)
 {
     static const struct link_handler handler = {client_on_message, peer_on_drained, client_on_ended,
                                                 client_on_closed};
@@ -208,13 +208,13 @@ void client_new(struct router *router, struct stream stream, struct identity ide
     peer_init(&client->peer, router, false, client_turn);
     client->peer.label = (long)++router->counters.connections;
     client->peer.link = link_open(stream, router->settings.client_line_limit, &handler, client);
-    client->identity = identity;
+    client->credentials = credentials;
     client->deadline = client->retry_at = NEVER;
     DL_APPEND(router->clients, client);
     router->client_count++;
     if (!router->policy.shares)
-        move_to_group(client, group_get(router, identity.uid, ERA_NONE, NULL));
-    log_debug("client %ld connected: pid %ld, uid %u", client->peer.label, (long)identity.pid,
-              (unsigned)identity.uid);
+        move_to_group(client, group_get(router, credentials.uid, ERA_NONE, NULL));
+    log_debug("client %ld connected: pid %ld, uid %u", client->peer.label, (long)credentials.pid,
+              (unsigned)credentials.uid);
     router_wake(router);
 }

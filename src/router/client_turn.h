@@ -3,7 +3,7 @@
 
 #include "router/core/client.h"
 
-void client_new(struct router *router, struct stream stream, struct identity identity);
+void client_new(struct router *router, struct stream stream, struct credentials credentials);
 /* Disconnects it: its requests are cancelled. */
 void client_free(struct client *client);
 /* Ends its listens and requests because the router stops, and closes it. */

@@ -14,13 +14,13 @@ static size_t awaited_count(const struct client *client)
 
 static json_t *client_status(const struct client *client)
 {
-    return json_pack("{s:I, s:I, s:I, s:s, s:I, s:I, s:I, s:o?}", "id",
-                     (json_int_t)client->peer.label, "pid", (json_int_t)client->identity.pid, "uid",
-                     (json_int_t)client->identity.uid, "name", client->name ? client->name : "",
-                     "in_flight", (json_int_t)awaited_count(client), "queued",
-                     (json_int_t)client->peer.queue_count, "backlog_bytes",
-                     (json_int_t)link_backlog(client->peer.link), "server",
-                     client->server ? json_integer(client->server->upstream->pid) : NULL);
+    return json_pack(
+        "{s:I, s:I, s:I, s:s, s:I, s:I, s:I, s:o?}", "id", (json_int_t)client->peer.label, "pid",
+        (json_int_t)client->credentials.pid, "uid", (json_int_t)client->credentials.uid, "name",
+        client->name ? client->name : "", "in_flight", (json_int_t)awaited_count(client), "queued",
+        (json_int_t)client->peer.queue_count, "backlog_bytes",
+        (json_int_t)link_backlog(client->peer.link), "server",
+        client->server ? json_integer(client->server->upstream->pid) : NULL);
 }
 
 /* Why a server's clients are not on the first server. */

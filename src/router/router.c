@@ -64,17 +64,17 @@ void router_free(struct router *router)
     free(router);
 }
 
-bool router_accept(struct router *router, struct stream stream, struct identity identity)
+bool router_accept(struct router *router, struct stream stream, struct credentials credentials)
 {
     if (router->client_count >= router->settings.max_connections) {
         router->counters.refused++;
         log_warning("refused a connection from pid %ld: the limit of %zu is reached; "
                     "raise --max-connections",
-                    (long)identity.pid, router->settings.max_connections);
+                    (long)credentials.pid, router->settings.max_connections);
         return false;
     }
     place_review_code(router);
-    client_new(router, stream, identity);
+    client_new(router, stream, credentials);
     return true;
 }
 

@@ -16,7 +16,7 @@ struct router *router_new(const struct settings *settings, struct source *source
 void router_free(struct router *router);
 
 /* Adds a client, or returns false at the connection limit and leaves the stream to the caller. */
-bool router_accept(struct router *router, struct stream stream, struct identity identity);
+bool router_accept(struct router *router, struct stream stream, struct credentials credentials);
 
 /* Fails the open requests and stops the servers. Clients stay, and a request starts another. */
 void router_stop_servers(struct router *router);

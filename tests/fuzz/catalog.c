@@ -115,7 +115,7 @@ static char *script_run(const char *const *script, bool is_lazy)
         REQUIRE(file_write(ends[0], script[i], strlen(script[i])));
     shutdown(ends[0], SHUT_WR);
     router = router_new(&settings, &source, router_on_change, NULL);
-    router_accept(router, stream_of_socket(ends[1]), (struct identity){0});
+    router_accept(router, stream_of_socket(ends[1]), (struct credentials){0});
     loop_run();
     router_free(router);
     char *output = file_read(ends[0], CACHE_ENTRY_MAX, &len);

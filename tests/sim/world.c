@@ -158,12 +158,12 @@ void world_close(bool is_orderly)
 
 struct actor *world_connect(struct temper temper)
 {
-    struct identity identity = {temper.uid, 1};
+    struct credentials credentials = {temper.uid, 1};
 
     if (world.router->client_count >= world.settings.max_connections)
         return NULL;
     struct link *wire = wire_new(false, ++world.client_count, temper.uid);
-    REQUIRE(router_accept(world.router, (struct stream){0}, identity), "a client is refused");
+    REQUIRE(router_accept(world.router, (struct stream){0}, credentials), "a client is refused");
     return actor_new(wire, false, temper);
 }
 

@@ -54,7 +54,7 @@ struct client {
     enum client_era era;
     enum placement placement;
     int64_t deadline; /* of being half-closed or closing */
-    struct identity identity;
+    struct credentials credentials;
     char *name;
 
     struct group *group;   /* NULL until a shared client shows its era */

@@ -268,7 +268,7 @@ static void request_report(const struct request *request, enum outcome outcome,
 
     client->peer.router->observer(&(struct call_end){
         .client = client->peer.label,
-        .pid = client->identity.pid,
+        .pid = client->credentials.pid,
         .host = client->name,
         .method = request->method,
         .name = {request->name, request->name_len},

@@ -193,7 +193,7 @@ struct server *era_find_probed(const struct client *client)
                                                 : server->era == SERVER_PROBE_REFUSED;
 
         if (is_free && server->state == SERVER_READY && server_takes_clients(server) &&
-            server->group->uid == client->identity.uid)
+            server->group->uid == client->credentials.uid)
             return server;
     }
     return NULL;

@@ -1,4 +1,4 @@
-#include "os/places.h"
+#include "os/directories.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -27,7 +27,7 @@ static const char *variable_path(const char *variable)
     return value && value[0] == '/' ? value : NULL;
 }
 
-const char *place_home(void)
+const char *home_directory(void)
 {
     const char *home = variable_path("HOME");
     if (home)
@@ -36,14 +36,14 @@ const char *place_home(void)
     return account ? account->pw_dir : "/";
 }
 
-static char *place(const char *base, const char *in_home, const char *name, const char *suffix)
+static char *path_under(const char *base, const char *in_home, const char *name, const char *suffix)
 {
     if (base)
         return mem_format("%s/mcp-sockd/%s%s", base, name, suffix);
-    return mem_format("%s/%s/mcp-sockd/%s%s", place_home(), in_home, name, suffix);
+    return mem_format("%s/%s/mcp-sockd/%s%s", home_directory(), in_home, name, suffix);
 }
 
-char *place_runtime(const char *name, const char *suffix)
+char *runtime_path(const char *name, const char *suffix)
 {
     const char *base = variable_path("XDG_RUNTIME_DIR");
     char usual[32];
@@ -52,15 +52,15 @@ char *place_runtime(const char *name, const char *suffix)
     snprintf(usual, sizeof usual, "/run/user/%u", (unsigned)geteuid());
     if (!base && stat(usual, &info) == 0)
         base = usual;
-    return place(base, HOME_STATE, name, suffix);
+    return path_under(base, HOME_STATE, name, suffix);
 }
 
 /* The remembered directory stands in only for one that does not exist. */
-char *place_config(const char *name, const char *suffix)
+char *config_path(const char *name, const char *suffix)
 {
     const char *base = variable_path("XDG_CONFIG_HOME");
-    char *usual = place(base, ".config", "", "");
-    char *link = place(NULL, HOME_STATE, CONFIG_LINK, "");
+    char *usual = path_under(base, ".config", "", "");
+    char *link = path_under(NULL, HOME_STATE, CONFIG_LINK, "");
     char *real = !base && access(usual, F_OK) < 0 ? realpath(link, NULL) : NULL;
     char *path = mem_format("%s%s%s%s", real ? real : usual, real ? "/" : "", name, suffix);
 
@@ -70,35 +70,35 @@ char *place_config(const char *name, const char *suffix)
     return path;
 }
 
-char *place_state(const char *name, const char *suffix)
+char *state_path(const char *name, const char *suffix)
 {
-    return place(variable_path("XDG_STATE_HOME"), HOME_STATE, name, suffix);
+    return path_under(variable_path("XDG_STATE_HOME"), HOME_STATE, name, suffix);
 }
 
-char *place_cache(const char *name, const char *suffix)
+char *cache_path(const char *name, const char *suffix)
 {
-    return place(variable_path("XDG_CACHE_HOME"), ".cache", name, suffix);
+    return path_under(variable_path("XDG_CACHE_HOME"), ".cache", name, suffix);
 }
 
 /* Not in the state directory, which may be the runtime directory too, and be removed as that. */
-char *place_lock(const char *name, const char *suffix)
+char *lock_path(const char *name, const char *suffix)
 {
-    return mem_format("%s/" HOME_STATE "/mcp-sockd-locks/%s%s", place_home(), name, suffix);
+    return mem_format("%s/" HOME_STATE "/mcp-sockd-locks/%s%s", home_directory(), name, suffix);
 }
 
-char *place_note(const char *kind, const char *key)
+char *note_path(const char *kind, const char *key)
 {
     char *directory = mem_format("notes/%s/", kind);
-    char *path = place(NULL, HOME_STATE, directory, key);
+    char *path = path_under(NULL, HOME_STATE, directory, key);
 
     free(directory);
     return path;
 }
 
 /* Takes over both paths. Nothing depends on the link but a host that lacks the variable. */
-static void place_remember(char *directory, char *usual, const char *name, const char *suffix)
+static void directory_remember(char *directory, char *usual, const char *name, const char *suffix)
 {
-    char *link = place(NULL, HOME_STATE, name, suffix);
+    char *link = path_under(NULL, HOME_STATE, name, suffix);
 
     if (!file_is_same(directory, usual) && !file_is_same(directory, link) &&
         file_make_parents(link)) {
@@ -111,17 +111,17 @@ static void place_remember(char *directory, char *usual, const char *name, const
     free(directory);
 }
 
-void place_remember_runtime(void)
+void directory_remember_runtime(void)
 {
-    char *directory = place_runtime("", "");
+    char *directory = runtime_path("", "");
 
-    place_remember(directory, place(NULL, HOME_STATE, "", ""), RUNTIME_LINKS,
-                   digest_of(directory).hex);
+    directory_remember(directory, path_under(NULL, HOME_STATE, "", ""), RUNTIME_LINKS,
+                       digest_of(directory).hex);
 }
 
-void place_remember_config(void)
+void directory_remember_config(void)
 {
-    place_remember(place_config("", ""), place(NULL, ".config", "", ""), CONFIG_LINK, "");
+    directory_remember(config_path("", ""), path_under(NULL, ".config", "", ""), CONFIG_LINK, "");
 }
 
 /* Takes over the path. */
@@ -136,14 +136,14 @@ static void directory_add_once(struct words *directories, char *path)
     free(path);
 }
 
-struct words place_runtime_directories(void)
+struct words directories_with_sockets(void)
 {
     struct words directories = {0};
-    char *links = place(NULL, HOME_STATE, RUNTIME_LINKS, "");
+    char *links = path_under(NULL, HOME_STATE, RUNTIME_LINKS, "");
     DIR *listing = opendir(links);
 
-    directory_add_once(&directories, place_runtime("", ""));
-    directory_add_once(&directories, place(NULL, HOME_STATE, "", ""));
+    directory_add_once(&directories, runtime_path("", ""));
+    directory_add_once(&directories, path_under(NULL, HOME_STATE, "", ""));
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         char target[PATH_MAX] = "";
 
