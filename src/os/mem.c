@@ -56,15 +56,21 @@ char *mem_string(const char *string)
     return mem_check(strdup(string));
 }
 
+char *mem_vformat(const char *format, va_list args)
+{
+    char *string;
+
+    return mem_check(vasprintf(&string, format, args) < 0 ? NULL : string);
+}
+
 char *mem_format(const char *format, ...)
 {
-    char *string = NULL;
     va_list args;
 
     va_start(args, format);
-    int len = vasprintf(&string, format, args);
+    char *string = mem_vformat(format, args);
     va_end(args);
-    return mem_check(len < 0 ? NULL : string);
+    return string;
 }
 
 FILE *mem_stream_open(char **text, size_t *len)

@@ -34,6 +34,7 @@ void *mem_zeroed(size_t size) __attribute__((malloc, returns_nonnull));
 void *mem_resize(void *old, size_t size) __attribute__((returns_nonnull));
 char *mem_string(const char *string) __attribute__((malloc, returns_nonnull));
 char *mem_format(const char *format, ...) PRINTF(1, 2) __attribute__((malloc, returns_nonnull));
+char *mem_vformat(const char *format, va_list args) PRINTF(1, 0) __attribute__((returns_nonnull));
 
 /* A stream that writes a new string, which is in `*text` once mem_stream_close() has returned. */
 FILE *mem_stream_open(char **text, size_t *len) __attribute__((returns_nonnull));

@@ -1,7 +1,6 @@
 #include "os/words.h"
 
 #include <fnmatch.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,14 +21,11 @@ void words_add_all(struct words *words, char *const *items)
 
 void words_add_format(struct words *words, const char *format, ...)
 {
-    char *word;
     va_list args;
 
     va_start(args, format);
-    int len = vasprintf(&word, format, args);
+    char *word = mem_vformat(format, args);
     va_end(args);
-    if (len < 0)
-        mem_exhausted();
     words_add(words, word);
     free(word);
 }

@@ -56,14 +56,11 @@ static char *string_keep(char *string)
 
 char *format(const char *pattern, ...)
 {
-    char *string;
     va_list args;
 
     va_start(args, pattern);
-    int len = vasprintf(&string, pattern, args);
+    char *string = mem_vformat(pattern, args);
     va_end(args);
-    if (len < 0)
-        mem_exhausted();
     return string_keep(string);
 }
 
