@@ -1,27 +1,14 @@
 #include "cli/status_detail.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "cli/status_table.h"
 
-static struct cell number_cell(const json_t *object, const char *key)
-{
-    return json_is_integer(json_object_get(object, key)) ? cell("%lld", member_number(object, key))
-                                                         : cell("-");
-}
-
-static struct cell measure_cell(const json_t *object, const char *key, struct cell (*of)(long long))
-{
-    return member_number(object, key) ? of(member_number(object, key)) : cell("-");
-}
-
-static struct cell server_state_cell(const json_t *server)
+static const char *server_state(const json_t *server)
 {
     if (member_is_true(server, "hung"))
-        return cell("hung");
-    return cell("%s", member_is_true(server, "out_of_date") ? "outdated"
-                                                            : member_string(server, "state"));
+        return "hung";
+    return member_is_true(server, "out_of_date") ? "outdated" : member_string(server, "state");
 }
 
 /* Says why it does not share with the daemon's first server, if it is not that one. */
@@ -43,32 +30,22 @@ static void server_explain(const json_t *server)
 static void servers_print(const json_t *servers)
 {
     static const struct column columns[] = {
-        {"SERVER", COLUMN_NUMBER, 0},
-        {"STATE", COLUMN_STATE, 0},
-        {"PROTOCOL", COLUMN_WORD, 0},
-        {"CLIENTS", COLUMN_NUMBER, 0},
-        {"IN FLIGHT", COLUMN_NUMBER, 0},
-        {"OLDEST", COLUMN_NUMBER, 0},
-        {"MEMORY", COLUMN_NUMBER, 0},
-        {"UP", COLUMN_NUMBER, 0},
+        {"SERVER", "pid", COLUMN_NUMBER, 0},
+        {"STATE", "shown_state", COLUMN_STATE, 0},
+        {"PROTOCOL", "protocol", COLUMN_WORD, 0},
+        {"CLIENTS", "clients", COLUMN_NUMBER, 0},
+        {"IN FLIGHT", "in_flight", COLUMN_NUMBER, 0},
+        {"OLDEST", "oldest_request_ms", COLUMN_TIME, 0},
+        {"MEMORY", "memory_bytes", COLUMN_SIZE, 0},
+        {"UP", "uptime_ms", COLUMN_TIME, 0},
         {0},
     };
-    struct words cells = {0};
 
-    for (size_t i = 0; i < json_array_size(servers); i++) {
-        const json_t *server = json_array_get(servers, i);
-
-        cells_add(&cells, number_cell(server, "pid"));
-        cells_add(&cells, server_state_cell(server));
-        cells_add(&cells, cell("%s", member_string(server, "protocol")));
-        cells_add(&cells, number_cell(server, "clients"));
-        cells_add(&cells, number_cell(server, "in_flight"));
-        cells_add(&cells, measure_cell(server, "oldest_request_ms", cell_of_time));
-        cells_add(&cells, measure_cell(server, "memory_bytes", cell_of_size));
-        cells_add(&cells, measure_cell(server, "uptime_ms", cell_of_time));
-    }
+    for (size_t i = 0; i < json_array_size(servers); i++)
+        json_object_set_new(json_array_get(servers, i), "shown_state",
+                            json_string(server_state(json_array_get(servers, i))));
     putchar('\n');
-    table_print(columns, &cells);
+    table_print(columns, servers);
     for (size_t i = 0; i < json_array_size(servers); i++)
         server_explain(json_array_get(servers, i));
 }
@@ -76,23 +53,19 @@ static void servers_print(const json_t *servers)
 static void clients_print(const json_t *clients)
 {
     static const struct column columns[] = {
-        {"CLIENT", COLUMN_NUMBER, 0},    {"HOST", COLUMN_TEXT, 0},     {"WINDOW", COLUMN_NUMBER, 0},
-        {"PID", COLUMN_NUMBER, 0},       {"UID", COLUMN_NUMBER, 0},    {"SERVER", COLUMN_NUMBER, 0},
-        {"IN FLIGHT", COLUMN_NUMBER, 0}, {"QUEUED", COLUMN_NUMBER, 0}, {0},
+        {"CLIENT", "id", COLUMN_NUMBER, 0},
+        {"HOST", "name", COLUMN_TEXT, 0},
+        {"WINDOW", "window", COLUMN_NUMBER, 0},
+        {"PID", "pid", COLUMN_NUMBER, 0},
+        {"UID", "uid", COLUMN_NUMBER, 0},
+        {"SERVER", "server", COLUMN_NUMBER, 0},
+        {"IN FLIGHT", "in_flight", COLUMN_NUMBER, 0},
+        {"QUEUED", "queued", COLUMN_NUMBER, 0},
+        {0},
     };
-    static const char *const numbers[] = {"window", "pid", "uid", "server", "in_flight", "queued"};
-    struct words cells = {0};
 
-    for (size_t i = 0; i < json_array_size(clients); i++) {
-        const json_t *client = json_array_get(clients, i);
-
-        cells_add(&cells, number_cell(client, "id"));
-        cells_add(&cells, cell("%s", member_string(client, "name")));
-        for (size_t k = 0; k < COUNT(numbers); k++)
-            cells_add(&cells, number_cell(client, numbers[k]));
-    }
     putchar('\n');
-    table_print(columns, &cells);
+    table_print(columns, clients);
 }
 
 /* Only those that have counted anything. */
@@ -144,125 +117,82 @@ static void daemon_print(const json_t *report)
         clients_print(json_object_get(report, "clients"));
 }
 
-/* Each has one client, and as a rule at most one server. */
-static void connects_print(const json_t *reports)
+/* Adds what its row shows of its one client, and of its server; as a rule it has at most one. */
+static json_t *connect_make_row(json_t *report)
 {
-    static const struct column columns[] = {
-        {"CONNECT", COLUMN_NUMBER, 0}, {"PROJECT", COLUMN_PATH, 0},
-        {"HOST", COLUMN_TEXT, 0},      {"WINDOW", COLUMN_NUMBER, 0},
-        {"SERVER", COLUMN_NUMBER, 0},  {"STATE", COLUMN_STATE, 0},
-        {"MEMORY", COLUMN_NUMBER, 0},  {0},
-    };
-    struct words cells = {0};
+    const json_t *client = json_array_get(json_object_get(report, "clients"), 0);
+    const json_t *server = json_array_get(json_object_get(report, "servers"), 0);
+    const char *vacancy = member_is_true(report, "has_failed") ? "failed" : "idle";
 
-    for (size_t i = 0; i < json_array_size(reports); i++) {
-        const json_t *report = json_array_get(reports, i);
-        const json_t *client = json_array_get(json_object_get(report, "clients"), 0);
-        const json_t *server = json_array_get(json_object_get(report, "servers"), 0);
-
-        cells_add(&cells, number_cell(report, "pid"));
-        cells_add(&cells, cell_of_path(member_string(report, "directory")));
-        cells_add(&cells, cell_of_host(member_string(client, "name")));
-        cells_add(&cells, number_cell(client, "window"));
-        cells_add(&cells, number_cell(server, "pid"));
-        cells_add(&cells, server ? server_state_cell(server)
-                                 : cell(member_is_true(report, "has_failed") ? "failed" : "idle"));
-        cells_add(&cells, measure_cell(report, "total_bytes", cell_of_size));
-    }
-    putchar('\n');
-    table_print(columns, &cells);
+    json_object_set_new(report, "host",
+                        json_string(cell_of_host(member_string(client, "name")).text));
+    json_object_set(report, "window", json_object_get(client, "window"));
+    json_object_set(report, "server", json_object_get(server, "pid"));
+    json_object_set_new(report, "shown_state",
+                        json_string(server ? server_state(server) : vacancy));
+    return report;
 }
 
 void status_print_daemons(const json_t *reports)
 {
+    static const struct column columns[] = {
+        {"CONNECT", "pid", COLUMN_NUMBER, 0},      {"PROJECT", "directory", COLUMN_PATH, 0},
+        {"HOST", "host", COLUMN_TEXT, 0},          {"WINDOW", "window", COLUMN_NUMBER, 0},
+        {"SERVER", "server", COLUMN_NUMBER, 0},    {"STATE", "shown_state", COLUMN_STATE, 0},
+        {"MEMORY", "total_bytes", COLUMN_SIZE, 0}, {0},
+    };
     json_t *connects = json_array();
 
     for (size_t i = 0; i < json_array_size(reports); i++) {
         json_t *report = json_array_get(reports, i);
 
         if (member_is_true(report, "in_connect") && json_array_size(reports) > 1)
-            json_array_append(connects, report);
+            json_array_append(connects, connect_make_row(report));
         else if (!json_object_get(report, "problem"))
             daemon_print(report);
     }
-    if (json_array_size(connects))
-        connects_print(connects);
+    if (json_array_size(connects)) {
+        putchar('\n');
+        table_print(columns, connects);
+    }
     json_decref(connects);
 }
 
-struct tool {
-    const char *name;
-    long long calls, errors, total_ms, max_ms;
-};
-
-static int tools_compare_names(const void *a, const void *b)
+/* The times are kept as text too, since one of 0 is to be shown. */
+static void tools_add(json_t *rows, const json_t *tool)
 {
-    return strcmp(((const struct tool *)a)->name, ((const struct tool *)b)->name);
-}
+    json_t *row = rows_open(rows, member_string(tool, "name"));
 
-static int tools_compare_calls(const void *a, const void *b)
-{
-    long long more = ((const struct tool *)b)->calls - ((const struct tool *)a)->calls;
+    row_add(row, "calls", member_number(tool, "calls"));
+    row_add(row, "errors", member_number(tool, "errors"));
+    row_add(row, "total_ms", member_number(tool, "total_ms"));
+    row_add(row, "max_ms",
+            GREATER(member_number(tool, "max_ms") - member_number(row, "max_ms"), 0));
 
-    return more ? (more > 0) - (more < 0) : tools_compare_names(a, b);
-}
-
-/* Sums those of one name, and returns how many are left. */
-static size_t tools_merge(struct tool *tools, size_t count)
-{
-    struct tool *last = tools;
-
-    qsort(tools, count, sizeof *tools, tools_compare_names);
-    for (const struct tool *tool = tools + 1; tool < tools + count; tool++) {
-        if (tools_compare_names(last, tool) != 0) {
-            *++last = *tool;
-            continue;
-        }
-        last->calls += tool->calls;
-        last->errors += tool->errors;
-        last->total_ms += tool->total_ms;
-        last->max_ms = GREATER(last->max_ms, tool->max_ms);
-    }
-    return (size_t)(last - tools) + 1;
-}
-
-static void tools_print(struct tool *tools, size_t count)
-{
-    static const struct column columns[] = {
-        {"TOOL", COLUMN_TEXT, 0},   {"CALLS", COLUMN_NUMBER, 0},   {"ERRORS", COLUMN_NUMBER, 0},
-        {"MEAN", COLUMN_NUMBER, 0}, {"LONGEST", COLUMN_NUMBER, 0}, {0},
-    };
-    struct words cells = {0};
-
-    qsort(tools, count, sizeof *tools, tools_compare_calls);
-    for (const struct tool *tool = tools; tool < tools + count; tool++) {
-        cells_add(&cells, cell("%s", tool->name));
-        cells_add(&cells, cell("%lld", tool->calls));
-        cells_add(&cells, cell("%lld", tool->errors));
-        cells_add(&cells, cell_of_time(tool->total_ms / GREATER(tool->calls, 1)));
-        cells_add(&cells, cell_of_time(tool->max_ms));
-    }
-    putchar('\n');
-    table_print(columns, &cells);
+    long long mean = member_number(row, "total_ms") / GREATER(member_number(row, "calls"), 1);
+    json_object_set_new(row, "mean", json_string(cell_of_time(mean).text));
+    json_object_set_new(row, "max", json_string(cell_of_time(member_number(row, "max_ms")).text));
 }
 
 void status_print_tools(const json_t *reports)
 {
-    json_t *all = json_array();
+    static const struct column columns[] = {
+        {"TOOL", "name", COLUMN_TEXT, 0},       {"CALLS", "calls", COLUMN_NUMBER, 0},
+        {"ERRORS", "errors", COLUMN_NUMBER, 0}, {"MEAN", "mean", COLUMN_TIME, 0},
+        {"LONGEST", "max", COLUMN_TIME, 0},     {0},
+    };
+    json_t *rows = json_object();
 
-    for (size_t i = 0; i < json_array_size(reports); i++)
-        json_array_extend(all, json_object_get(json_array_get(reports, i), "tools"));
-    size_t count = json_array_size(all);
-    struct tool *tools = mem_alloc((count + 1) * sizeof *tools);
-    for (size_t i = 0; i < count; i++) {
-        const json_t *tool = json_array_get(all, i);
+    for (size_t i = 0; i < json_array_size(reports); i++) {
+        const json_t *tools = json_object_get(json_array_get(reports, i), "tools");
 
-        tools[i] = (struct tool){member_string(tool, "name"), member_number(tool, "calls"),
-                                 member_number(tool, "errors"), member_number(tool, "total_ms"),
-                                 member_number(tool, "max_ms")};
+        for (size_t k = 0; k < json_array_size(tools); k++)
+            tools_add(rows, json_array_get(tools, k));
     }
-    if (count)
-        tools_print(tools, tools_merge(tools, count));
-    free(tools);
-    json_decref(all);
+    rows = rows_sort(rows, "calls");
+    if (json_array_size(rows)) {
+        putchar('\n');
+        table_print(columns, rows);
+    }
+    json_decref(rows);
 }

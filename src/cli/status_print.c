@@ -23,11 +23,6 @@ static struct cell name_cell(const json_t *report)
     return shown;
 }
 
-static void member_add(json_t *object, const char *key, long long more)
-{
-    json_object_set_new(object, key, json_integer(member_number(object, key) + more));
-}
-
 static bool servers_have(const json_t *report, const char *flag)
 {
     const json_t *servers = json_object_get(report, "servers");
@@ -65,94 +60,72 @@ static enum health report_health(const json_t *report)
     return json_array_size(servers) ? HEALTH_STARTING : HEALTH_IDLE;
 }
 
-/* The keys sort as the rows are to be shown. */
+/* The rows' names sort as they are to be shown. */
 static void rows_add(json_t *rows, const json_t *report)
 {
     const json_t *clients = json_object_get(report, "clients");
     const char *command = member_string(json_object_get(report, "description"), "command");
-    struct cell name = name_cell(report);
-    char *key = mem_format("%s\t%s\t%s\t%s", name.text, member_string(report, "directory"),
-                           member_string(report, "state"),
-                           *command ? command : member_string(report, "path"));
+    struct cell label = name_cell(report);
+    char *name = mem_format("%s\t%s\t%s\t%s", label.text, member_string(report, "directory"),
+                            member_string(report, "state"),
+                            *command ? command : member_string(report, "path"));
+    json_t *row = rows_open(rows, name);
 
-    if (!json_object_get(rows, key))
-        json_object_set_new(rows, key,
-                            json_pack("{s:s, s:s, s:s, s:{}}", "name", name.text, "directory",
-                                      member_string(report, "directory"), "state",
-                                      member_string(report, "state"), "hosts"));
-    json_t *row = json_object_get(rows, key);
-    free(key);
-    member_add(row, "processes", (long long)json_array_size(json_object_get(report, "servers")));
-    member_add(row, "bytes", member_number(report, "total_bytes"));
-    member_add(row, "health", GREATER(report_health(report) - member_number(row, "health"), 0));
-    for (size_t i = 0; i < json_array_size(clients); i++)
-        member_add(json_object_get(row, "hosts"),
-                   cell_of_host(member_string(json_array_get(clients, i), "name")).text, 1);
-}
+    free(name);
+    json_object_set_new(row, "label", json_string(label.text));
+    json_object_set(row, "directory", json_object_get(report, "directory"));
+    json_object_set(row, "state", json_object_get(report, "state"));
+    row_add(row, "processes", (long long)json_array_size(json_object_get(report, "servers")));
+    row_add(row, "bytes", member_number(report, "total_bytes"));
+    row_add(row, "health", GREATER(report_health(report) - member_number(row, "health"), 0));
+    if (!json_object_get(row, "hosts"))
+        json_object_set_new(row, "hosts", json_object());
+    for (size_t i = 0; i < json_array_size(clients); i++) {
+        struct cell host = cell_of_host(member_string(json_array_get(clients, i), "name"));
 
-/* The host with the most connections comes first. */
-static struct cell hosts_cell(json_t *hosts)
-{
-    struct words ranked = {0};
-    struct cell list = {""};
-    const char *name;
-    const json_t *count;
-
-    json_object_foreach (hosts, name, count)
-        words_add_format(&ranked, "%010lld %s", INT32_MAX - (long long)json_integer_value(count),
-                         name);
-    words_sort(&ranked);
-    for (size_t i = 0; i < ranked.count; i++) {
-        name = strchr(ranked.items[i], ' ') + 1;
-        list = cell("%s%s%lld %s", list.text, i ? ", " : "", member_number(hosts, name), name);
+        row_add(rows_open(json_object_get(row, "hosts"), host.text), "count", 1);
     }
-    words_clear(&ranked);
-    return list;
 }
 
-static void row_add_cells(const json_t *row, struct words *cells)
+/* Puts what has been summed into words. The host with the most connections comes first. */
+static void row_finish(json_t *row)
 {
     static const char *const healths[] = {"idle",    "failed",   "starting",
                                           "running", "outdated", "hung"};
-    const char *state = member_string(row, "state");
-    bool is_running = strcmp(state, "running") == 0;
-    long long bytes = member_number(row, "bytes");
+    json_t *hosts = rows_sort(json_incref(json_object_get(row, "hosts")), "count");
+    struct cell list = {""};
 
-    cells_add(cells, cell("%s", member_string(row, "name")));
-    cells_add(cells, cell_of_path(member_string(row, "directory")));
-    cells_add(cells, hosts_cell(json_object_get(row, "hosts")));
-    cells_add(cells,
-              is_running || bytes ? cell("%lld", member_number(row, "processes")) : cell("-"));
-    cells_add(cells, bytes ? cell_of_size(bytes) : cell("-"));
-    cells_add(cells, cell("%s", is_running ? healths[member_number(row, "health")] : state));
+    for (size_t i = 0; i < json_array_size(hosts); i++)
+        list = cell("%s%s%lld %s", list.text, i ? ", " : "",
+                    member_number(json_array_get(hosts, i), "count"),
+                    member_string(json_array_get(hosts, i), "name"));
+    json_object_set_new(row, "hosts", json_string(list.text));
+    json_decref(hosts);
+    if (strcmp(member_string(row, "state"), "running") == 0)
+        json_object_set_new(row, "state", json_string(healths[member_number(row, "health")]));
+    else if (!member_number(row, "bytes"))
+        json_object_del(row, "processes");
 }
 
 void status_print_rows(const json_t *reports)
 {
     static const struct column columns[] = {
-        {"NAME", COLUMN_TEXT, 40},
-        {"PROJECT", COLUMN_PATH, 12},
-        {"HOSTS", COLUMN_LIST, 18},
-        {"PROCS", COLUMN_NUMBER, 0},
-        {"MEMORY", COLUMN_NUMBER, 0},
-        {"STATE", COLUMN_STATE, 0},
+        {"NAME", "label", COLUMN_TEXT, 40},
+        {"PROJECT", "directory", COLUMN_PATH, 12},
+        {"HOSTS", "hosts", COLUMN_LIST, 18},
+        {"PROCS", "processes", COLUMN_NUMBER, 0},
+        {"MEMORY", "bytes", COLUMN_SIZE, 0},
+        {"STATE", "state", COLUMN_STATE, 0},
         {0},
     };
     json_t *rows = json_object();
-    struct words keys = {0};
-    struct words cells = {0};
-    const char *key;
-    const json_t *row;
 
     for (size_t i = 0; i < json_array_size(reports); i++)
         rows_add(rows, json_array_get(reports, i));
-    json_object_foreach (rows, key, row)
-        words_add(&keys, key);
-    words_sort(&keys);
-    for (size_t i = 0; i < keys.count; i++)
-        row_add_cells(json_object_get(rows, keys.items[i]), &cells);
-    table_print(columns, &cells);
-    words_clear(&keys);
+    rows = rows_sort(rows, NULL);
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        row_finish(json_array_get(rows, i));
+    table_print(columns, rows);
     json_decref(rows);
 }
 
@@ -238,8 +211,8 @@ static void remarks_add_copies(json_t *remarks, const json_t *reports)
         const json_t *report = json_array_get(reports, i);
 
         if (member_is_true(report, "in_connect"))
-            member_add(copies, name_cell(report).text,
-                       (long long)json_array_size(json_object_get(report, "servers")));
+            row_add(copies, name_cell(report).text,
+                    (long long)json_array_size(json_object_get(report, "servers")));
     }
     json_object_foreach (copies, name, count)
         if (json_integer_value(count) >= MANY_COPIES)

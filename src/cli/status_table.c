@@ -1,7 +1,9 @@
 #include "cli/status_table.h"
 
-#include <stdlib.h>
+#include <limits.h>
 #include <string.h>
+
+#include "os/words.h"
 
 #define CUT "..."
 
@@ -11,9 +13,49 @@ enum {
     CUT_WIDTH_MIN = 7,
 };
 
-void cells_add(struct words *cells, struct cell cell)
+json_t *rows_open(json_t *rows, const char *name)
 {
-    words_add(cells, *cell.text ? cell.text : "-");
+    if (!json_object_get(rows, name))
+        json_object_set_new(rows, name, json_pack("{s:s}", "name", name));
+    return json_object_get(rows, name);
+}
+
+void row_add(json_t *row, const char *key, long long more)
+{
+    json_object_set_new(row, key, json_integer(member_number(row, key) + more));
+}
+
+json_t *rows_sort(json_t *rows, const char *number_key)
+{
+    struct words ranks = {0};
+    json_t *sorted = json_array();
+    const char *name;
+    const json_t *row;
+
+    json_object_foreach (rows, name, row)
+        words_add_format(&ranks, "%020llu %s",
+                         ULLONG_MAX - (unsigned long long)member_number(row, number_key), name);
+    words_sort(&ranks);
+    for (size_t i = 0; i < ranks.count; i++)
+        json_array_append(sorted, json_object_get(rows, strchr(ranks.items[i], ' ') + 1));
+    words_clear(&ranks);
+    json_decref(rows);
+    return sorted;
+}
+
+/* `row` is NULL for the headings. */
+static struct cell row_cell(const json_t *row, const struct column *column)
+{
+    const char *text = row ? member_string(row, column->key) : column->heading;
+    long long number = member_number(row, column->key);
+
+    if (*text)
+        return column->kind == COLUMN_PATH ? cell_of_path(text) : cell("%s", text);
+    if (column->kind == COLUMN_NUMBER && json_is_integer(json_object_get(row, column->key)))
+        return cell("%lld", number);
+    if (!number)
+        return cell("-");
+    return column->kind == COLUMN_SIZE ? cell_of_size(number) : cell_of_time(number);
 }
 
 static struct cell text_cut(const char *text, size_t width)
@@ -72,22 +114,21 @@ static enum colour state_colour(const char *state)
     return COLOUR_RED;
 }
 
-/* `row` is NULL for the headings. */
-static void row_print(const struct column *columns, const size_t *widths, char *const *row)
+static void row_print(const struct column *columns, const size_t *widths, const json_t *row)
 {
     int blank = 0;
 
     for (size_t i = 0; columns[i].heading; i++) {
         enum column_kind kind = columns[i].kind;
-        struct cell shown = cell_cut(kind, row ? row[i] : columns[i].heading, widths[i]);
+        struct cell shown = cell_cut(kind, row_cell(row, &columns[i]).text, widths[i]);
         int spare = (int)(widths[i] - text_width(shown.text));
 
-        printf("%*s", blank + (kind == COLUMN_NUMBER ? spare : 0), "");
+        printf("%*s", blank + (kind < COLUMN_WORD ? spare : 0), "");
         print_coloured(!row                   ? COLOUR_BOLD
                        : kind == COLUMN_STATE ? state_colour(shown.text)
                                               : COLOUR_NONE,
                        shown.text);
-        blank = GAP + (kind == COLUMN_NUMBER ? 0 : spare);
+        blank = GAP + (kind < COLUMN_WORD ? 0 : spare);
     }
     putchar('\n');
 }
@@ -112,24 +153,23 @@ static bool widths_narrow(const struct column *columns, size_t *widths)
     return widest != NULL;
 }
 
-void table_print(const struct column *columns, struct words *cells)
+void table_print(const struct column *columns, const json_t *rows)
 {
     size_t widths[COLUMNS_MAX] = {0};
-    size_t screen = screen_width();
-    size_t count = 0;
     size_t total = 0;
 
-    do {
-        widths[count] = strlen(columns[count].heading);
-    } while (columns[++count].heading);
-    for (size_t i = 0; i < cells->count; i++)
-        widths[i % count] = GREATER(widths[i % count], text_width(cells->items[i]));
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; columns[i].heading; i++) {
+        widths[i] = strlen(columns[i].heading);
+        for (size_t at = 0; at < json_array_size(rows); at++) {
+            size_t width = text_width(row_cell(json_array_get(rows, at), &columns[i]).text);
+
+            widths[i] = GREATER(widths[i], width);
+        }
         total += widths[i] + (i ? GAP : 0);
-    while (total > screen && widths_narrow(columns, widths))
+    }
+    while (total > screen_width() && widths_narrow(columns, widths))
         total--;
     row_print(columns, widths, NULL);
-    for (size_t i = 0; i + count <= cells->count; i += count)
-        row_print(columns, widths, cells->items + i);
-    words_clear(cells);
+    for (size_t at = 0; at < json_array_size(rows); at++)
+        row_print(columns, widths, json_array_get(rows, at));
 }

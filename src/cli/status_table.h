@@ -2,13 +2,14 @@
 #pragma once
 
 #include "cli/print.h"
-#include "os/words.h"
 
 enum column_kind {
-    COLUMN_WORD, /* never cut, like the next two */
-    COLUMN_NUMBER,
+    COLUMN_NUMBER, /* stands at the right, like the next two */
+    COLUMN_SIZE,
+    COLUMN_TIME,
+    COLUMN_WORD,
     COLUMN_STATE, /* in the colour of its word */
-    COLUMN_TEXT,  /* loses its end */
+    COLUMN_TEXT,  /* loses its end; no kind before this one is cut */
     COLUMN_PATH,  /* loses its start */
     COLUMN_LIST,  /* loses its last items, and says how many */
 };
@@ -16,6 +17,7 @@ enum column_kind {
 /* Ended by one with no heading. */
 struct column {
     const char *heading;
+    const char *key; /* of the member that it shows, or a dash if that is missing or empty */
     enum column_kind kind;
     size_t claim; /* the width that it keeps while others have more than theirs */
 };
@@ -23,8 +25,11 @@ struct column {
 /* A path without as much of its start as does not fit. */
 struct cell path_cut(const char *path, size_t width);
 
-/* An empty cell is shown as a dash. */
-void cells_add(struct words *cells, struct cell cell);
+/* For summing: the row that an object has for a name. It is made, with that `name`, if need be. */
+json_t *rows_open(json_t *rows, const char *name);
+void row_add(json_t *row, const char *key, long long more);
+/* Takes over such an object, and gives an array: by a number, highest first, and then by name. */
+json_t *rows_sort(json_t *rows, const char *number_key);
 
-/* Prints the cells, row by row, and clears them. */
-void table_print(const struct column *columns, struct words *cells);
+/* `rows` is an array of objects. */
+void table_print(const struct column *columns, const json_t *rows);
