@@ -25,7 +25,6 @@ struct call {
     char *const *words;            /* the arguments as they were given */
     char *arguments;               /* the same as JSON text, once that is known */
     struct filter filter;          /* the entry's, which a shared daemon leaves to each client */
-    struct session_timeouts timeouts;
     bool is_misused;
     struct session session;
     struct error error;
@@ -153,7 +152,8 @@ static bool call_request(struct call *call)
 /* Whatever can be refused without the server is refused first, before a tool has done its work. */
 static bool call_prepare(struct call *call, const struct options *resolved, size_t line_limit)
 {
-    call->timeouts = (struct session_timeouts){resolved->start_timeout, resolved->request_timeout};
+    call->session.start_timeout = resolved->start_timeout;
+    call->session.request_timeout = resolved->request_timeout;
     words_add_all(&call->filter.allow, resolved->allow_tool.items);
     words_add_all(&call->filter.deny, resolved->deny_tool.items);
 
@@ -169,13 +169,13 @@ static bool call_prepare(struct call *call, const struct options *resolved, size
         call->is_misused = !call->arguments;
     }
     return !call->is_misused &&
-           (!call->options->save ||
-            saver_prepare(&(struct saver){.directory = call->options->save}, &call->error));
+           (!call->options->save || save_prepare(call->options->save, &call->error));
 }
 
 static bool call_run(struct call *call, struct source *source)
 {
-    bool succeeded = session_open(&call->session, source, call->timeouts, &call->error);
+    call->session.source = source;
+    bool succeeded = session_open(&call->session);
 
     if (succeeded && !call->subject)
         succeeded = call_list(call);
@@ -277,7 +277,7 @@ static bool call_choose(struct call *call, const struct invocation *invocation)
 
 int command_call(const struct invocation *invocation)
 {
-    struct call call = {.options = &invocation->options};
+    struct call call = {.options = &invocation->options, .session.error = &call.error};
     bool succeeded = false;
 
     call.is_misused = !call_choose(&call, invocation);

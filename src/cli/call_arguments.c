@@ -8,6 +8,7 @@
 #include "cli/call_schema.h"
 #include "os/file.h"
 #include "os/log.h"
+#include "os/words.h"
 #include "wire/value.h"
 
 #define JSON_SPACE " \t\r\n"
@@ -101,15 +102,10 @@ struct argument {
 
 static bool value_refuse(const char *name, const char *value, unsigned types, struct error *error)
 {
-    char *description = types_describe(types);
-
     if (types & TYPE_STRING)
-        error_format(error, "the value of %s is not valid UTF-8", name);
-    else
-        error_format(error, "%s takes %s%s, not \"%.200s\"", name, description,
-                     types & (TYPE_ARRAY | TYPE_OBJECT) ? " in JSON" : "", value);
-    free(description);
-    return false;
+        return FAIL(error, "the value of %s is not valid UTF-8", name);
+    return FAIL(error, "%s takes %s%s, not \"%.200s\"", name, types_describe(types).text,
+                types & (TYPE_ARRAY | TYPE_OBJECT) ? " in JSON" : "", value);
 }
 
 static bool items_write(FILE *out, const struct argument *argument, struct error *error)
@@ -174,12 +170,11 @@ static json_t *pairs_gather(char *const *words)
     json_t *given = json_object();
 
     for (; *words; words++) {
-        const char *value = strchr(*words, '=') + 1;
-        char *name = mem_format("%.*s", (int)(value - 1 - *words), *words);
+        char *name = env_name(*words);
 
         if (!json_object_get(given, name))
             json_object_set_new_nocheck(given, name, json_array());
-        json_array_append_new(json_object_get(given, name), json_string_nocheck(value));
+        json_array_append_new(json_object_get(given, name), json_string_nocheck(env_value(*words)));
         free(name);
     }
     return given;

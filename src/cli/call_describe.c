@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "cli/call_schema.h"
 #include "cli/print.h"
@@ -16,14 +14,6 @@ enum {
     SUMMARY_MAX = 100,
     DEFAULT_COLUMNS = 80,
 };
-
-/* 0 if stdout is no terminal. */
-static size_t terminal_columns(void)
-{
-    struct winsize size;
-
-    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
-}
 
 /* How much of a text's first line fits: up to a space if there is one, else a whole character. */
 static size_t line_fit(const char *text, size_t room)
@@ -51,7 +41,7 @@ static const char *item_key(const json_t *item, bool is_resource)
 
 void describe_items(const json_t *items, bool are_resources)
 {
-    size_t columns = terminal_columns();
+    size_t columns = terminal_width();
     size_t width = 0;
 
     for (size_t i = 0; i < json_array_size(items); i++)
@@ -76,13 +66,13 @@ void describe_items(const json_t *items, bool are_resources)
     }
 }
 
-/* Prints all of a text, indented, and wrapped to the terminal. */
+/* Prints all of a text, indented, and wrapped to the terminal. It may be NULL. */
 static void paragraph_print(size_t indent, const char *text)
 {
-    size_t columns = terminal_columns();
+    size_t columns = terminal_width();
     size_t room = (columns >= SUMMARY_MIN ? columns : DEFAULT_COLUMNS) - indent;
 
-    text += strspn(text, " \t\r\n");
+    text = text ? text + strspn(text, " \t\r\n") : "";
     while (*text) {
         size_t len = line_fit(text, room);
         char *safe = escape_copy(text, len, "\t");
@@ -100,8 +90,7 @@ static void keyword_print(size_t indent, const char *label, const json_t *value)
     char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
     char *line = text ? mem_format("%s: %s", label, text) : NULL;
 
-    if (line)
-        paragraph_print(indent, line);
+    paragraph_print(indent, line);
     free(line);
     free(text);
 }
@@ -113,15 +102,12 @@ static json_t *parameter_print(size_t indent, json_t *root, const char *name, js
     unsigned types = schema_types(root, schema);
     json_t *items = types == TYPE_ARRAY ? schema_find(root, schema, "items") : NULL;
     json_t *inner = items ? items : schema;
-    char *type = types_describe(schema_types(root, inner));
-    const char *description = json_string_value(schema_find(root, schema, "description"));
 
-    print_line(stdout, "%*s%s (%s%s%s)", (int)indent, "", name, items ? "array of " : "", type,
-               is_required ? ", required" : "");
-    paragraph_print(indent + 4, description ? description : "");
+    print_line(stdout, "%*s%s (%s%s%s)", (int)indent, "", name, items ? "array of " : "",
+               types_describe(schema_types(root, inner)).text, is_required ? ", required" : "");
+    paragraph_print(indent + 4, json_string_value(schema_find(root, schema, "description")));
     keyword_print(indent + 4, "One of", schema_find(root, inner, "enum"));
     keyword_print(indent + 4, "Default", schema_find(root, schema, "default"));
-    free(type);
     return inner;
 }
 

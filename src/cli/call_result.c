@@ -12,7 +12,7 @@ struct printer {
     const struct session *session;
     bool as_json, is_terminal;
     bool takes_bytes; /* the output is one resource alone, and goes to a file or a pipe */
-    struct saver saver;
+    const char *save; /* the directory for binary content, or NULL */
 };
 
 /* A terminal gets no control characters. Anything else gets the bytes as they are. */
@@ -52,8 +52,8 @@ static bool item_print(struct printer *printer, const json_t *item, bool ends_li
     const json_t *text = json_object_get(body, strcmp(type, "resource_link") == 0 ? "uri" : "text");
     const json_t *base64 = json_object_get(body, json_object_get(body, "blob") ? "blob" : "data");
 
-    if (json_is_string(base64) && printer->saver.directory)
-        return saver_write(&printer->saver, body, base64, printer->session->error);
+    if (json_is_string(base64) && printer->save)
+        return save_write(printer->save, body, base64, printer->session->error);
     if (printer->as_json)
         return true;
     if (json_is_string(base64) && !json_is_string(text) && printer->takes_bytes)
@@ -123,10 +123,7 @@ static bool content_print(struct printer *printer)
 
 bool result_print(const struct session *session, bool as_json, const char *save)
 {
-    struct printer printer = {.session = session,
-                              .as_json = as_json,
-                              .is_terminal = isatty(STDOUT_FILENO),
-                              .saver.directory = save};
+    struct printer printer = {session, as_json, .is_terminal = isatty(STDOUT_FILENO), .save = save};
     const struct message *response = session->response;
     struct text type = message_field(response, FIELD_RESULT_TYPE);
 

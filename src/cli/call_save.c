@@ -54,20 +54,21 @@ static void stem_make(char stem[STEM_MAX + 1], const json_t *item, const char *s
 }
 
 /* Returns the descriptor, or -1, and in any case a new path. */
-static int file_create(struct saver *saver, const json_t *item, char **path)
+static int file_create(const char *directory, const json_t *item, char **path)
 {
+    static unsigned number; /* the last that was added to a name to make it new */
     const char *suffix = suffix_of(member_string(item, "mimeType"));
     char stem[STEM_MAX + 1];
 
     stem_make(stem, item, suffix);
-    *path = mem_format("%s/%s%s", saver->directory, stem, suffix);
+    *path = mem_format("%s/%s%s", directory, stem, suffix);
     for (;;) {
         int fd = open(*path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 
         if (fd >= 0 || errno != EEXIST)
             return fd;
         free(*path);
-        *path = mem_format("%s/%s-%u%s", saver->directory, stem, ++saver->number, suffix);
+        *path = mem_format("%s/%s-%u%s", directory, stem, ++number, suffix);
     }
 }
 
@@ -103,17 +104,18 @@ char *content_decode(const json_t *base64, size_t *size, struct error *error)
     return NULL;
 }
 
-bool saver_prepare(const struct saver *saver, struct error *error)
+bool save_prepare(const char *directory, struct error *error)
 {
-    char *inside = mem_format("%s/.", saver->directory);
+    char *inside = mem_format("%s/.", directory);
     bool is_ready = (file_make_parents(inside) && access(inside, W_OK) == 0) ||
-                    FAIL(error, "cannot save to %s: %s", saver->directory, strerror(errno));
+                    FAIL(error, "cannot save to %s: %s", directory, strerror(errno));
 
     free(inside);
     return is_ready;
 }
 
-bool saver_write(struct saver *saver, const json_t *item, const json_t *base64, struct error *error)
+bool save_write(const char *directory, const json_t *item, const json_t *base64,
+                struct error *error)
 {
     size_t size;
     char *bytes = content_decode(base64, &size, error);
@@ -121,7 +123,7 @@ bool saver_write(struct saver *saver, const json_t *item, const json_t *base64, 
 
     if (!bytes)
         return false;
-    int fd = file_create(saver, item, &path);
+    int fd = file_create(directory, item, &path);
     bool is_saved = fd >= 0 && file_write(fd, bytes, size);
 
     if (fd >= 0 && close(fd) < 0)

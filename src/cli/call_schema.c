@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/print.h"
-
 enum {
     BRANCHES_MAX = 256 /* references may go round in a circle */
 };
@@ -33,20 +31,19 @@ unsigned type_of_value(const json_t *value)
     return types[json_typeof(value)];
 }
 
-char *types_describe(unsigned types)
+struct cell types_describe(unsigned types)
 {
-    char text[96] = "";
-    char *end = text;
+    struct cell list = {""};
 
     if (types == TYPE_ANY)
-        return mem_string("any type");
+        return cell("any type");
     for (size_t i = 0; i < COUNT(type_names); i++) {
         if ((types & type_names[i].types) != type_names[i].types)
             continue;
-        end = stpcpy(stpcpy(end, end == text ? "" : " or "), type_names[i].name);
+        list = cell("%s%s%s", list.text, *list.text ? " or " : "", type_names[i].name);
         types &= ~type_names[i].types;
     }
-    return mem_string(text);
+    return list;
 }
 
 /* What a schema's "$ref" points to, if that is within the root. */
@@ -93,7 +90,7 @@ static unsigned types_stated(const json_t *schema)
     for (size_t i = 0; i < json_array_size(type); i++)
         types |= types_named(json_array_get(type, i));
     if (types)
-        return types | (json_is_true(json_object_get(schema, "nullable")) ? TYPE_NULL : 0);
+        return types | (member_is_true(schema, "nullable") ? TYPE_NULL : 0);
     for (size_t i = 0; i < json_array_size(choices); i++)
         types |= type_of_value(json_array_get(choices, i));
     types |= constant ? type_of_value(constant) : 0;
@@ -193,7 +190,7 @@ json_t *schema_of_prompt(const json_t *prompt)
         json_object_set_new(properties, member_string(argument, "name"),
                             json_pack("{s:s, s:O*}", "type", "string", "description",
                                       json_object_get(argument, "description")));
-        if (json_is_true(json_object_get(argument, "required")))
+        if (member_is_true(argument, "required"))
             json_array_append(required, json_object_get(argument, "name"));
     }
     return json_pack("{s:o, s:o, s:{s:s}}", "properties", properties, "required", required,

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include <jansson.h>
+#include "cli/print.h"
 
 enum {
     TYPE_STRING = 1 << 0,
@@ -19,8 +19,8 @@ enum {
 
 /* The bit for a value's type. */
 unsigned type_of_value(const json_t *value);
-/* Such as "number or null", as a new string. */
-char *types_describe(unsigned types);
+/* Such as "number or null". */
+struct cell types_describe(unsigned types);
 
 /* The types that a schema allows. One that is NULL, or cannot be followed, allows any. */
 unsigned schema_types(json_t *root, json_t *schema);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
+#include "daemon/daemon.h"
 
 static const struct {
     const char *name;
@@ -12,7 +13,7 @@ static const struct {
     const char *forms[2];
 } commands[] = {
     /* clang-format off */
-    {"serve", COMMAND_SERVE, command_serve,
+    {"serve", COMMAND_SERVE, daemon_run,
      {"[serve] --path PATH [options] -- COMMAND [ARG...]", "serve NAME [options]"}},
     {"connect", COMMAND_CONNECT, command_connect,
      {"connect TARGET", "connect [options] -- COMMAND [ARG...]"}},

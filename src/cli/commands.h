@@ -1,9 +1,8 @@
-/* The commands. Each returns the exit status. */
+/* The commands, but for `serve`, which is daemon_run(). Each returns the exit status. */
 #pragma once
 
 #include "config/invocation.h"
 
-int command_serve(const struct invocation *invocation);
 int command_connect(const struct invocation *invocation);
 int command_call(const struct invocation *invocation);
 int command_status(const struct invocation *invocation);

@@ -103,6 +103,7 @@ json_t *daemons_gather(const struct invocation *invocation, bool with_others)
     for (size_t i = 0; i < survey.paths.count; i++)
         json_array_append_new(reports, json_null());
     survey_run(&survey);
+    survey_clear(&survey);
     reports_add_names(reports);
     if (own)
         json_object_set_new(json_array_get(reports, 0), "is_target", json_true());
@@ -156,7 +157,7 @@ static json_t *report_of_absent_name(const struct invocation *invocation)
     return report;
 }
 
-json_t *daemons_filter(const json_t *reports, const struct invocation *invocation)
+json_t *daemons_filter(json_t *reports, const struct invocation *invocation)
 {
     const struct options *options = &invocation->options;
     char *config = options->config ? definition_config_path(options) : NULL;
@@ -175,10 +176,11 @@ json_t *daemons_filter(const json_t *reports, const struct invocation *invocatio
             json_array_append(selected, report);
     }
     free(config);
+    json_decref(reports);
     return selected;
 }
 
-json_t *daemons_select(const json_t *reports, const struct invocation *invocation)
+json_t *daemons_select(json_t *reports, const struct invocation *invocation)
 {
     json_t *selected = daemons_filter(reports, invocation);
 
@@ -201,33 +203,33 @@ char *daemon_name(const json_t *report)
                                                                            : mem_string(name);
 }
 
-/* Those that can be called, or only those of them that are for the current directory. */
-static struct words reports_callable(const json_t *reports, bool is_here)
+/* A new array of those that can be called: the current directory's, if it has any. */
+static json_t *reports_callable(const json_t *reports)
 {
-    struct words paths = {0};
+    json_t *here = json_array();
+    json_t *elsewhere = json_array();
 
     for (size_t i = 0; i < json_array_size(reports); i++) {
-        const json_t *report = json_array_get(reports, i);
+        json_t *report = json_array_get(reports, i);
 
         if (!member_is_true(report, "in_connect") &&
-            strcmp(member_string(report, "state"), "running") == 0 &&
-            (!is_here || file_is_same(member_string(report, "directory"), ".")))
-            words_add(&paths, member_string(report, "path"));
+            strcmp(member_string(report, "state"), "running") == 0)
+            json_array_append(
+                file_is_same(member_string(report, "directory"), ".") ? here : elsewhere, report);
     }
-    return paths;
+    if (!json_array_size(here))
+        json_array_extend(here, elsewhere);
+    json_decref(elsewhere);
+    return here;
 }
 
-static bool reports_refuse_choice(const json_t *reports, const struct words *paths,
-                                  const char *name, struct error *error)
+static bool reports_refuse_choice(const json_t *reports, const char *name, struct error *error)
 {
-    error_format(error, "%zu daemons are named %s; give one of:", paths->count, name);
-    for (size_t i = 0; i < json_array_size(reports); i++) {
-        const json_t *report = json_array_get(reports, i);
-
-        if (words_have(paths, member_string(report, "path")))
-            error_format(error, "%s\n  --path %s (in %s)", error->text,
-                         member_string(report, "path"), member_string(report, "directory"));
-    }
+    error_format(error, "%zu daemons are named %s; give one of:", json_array_size(reports), name);
+    for (size_t i = 0; i < json_array_size(reports); i++)
+        error_format(error, "%s\n  --path %s (in %s)", error->text,
+                     member_string(json_array_get(reports, i), "path"),
+                     member_string(json_array_get(reports, i), "directory"));
     return false;
 }
 
@@ -260,18 +262,14 @@ bool daemons_find_label(const struct invocation *invocation, char **path, struct
     *path = NULL;
     if (!is_label)
         return true;
-    json_t *reports = daemons_gather(invocation, true);
-    json_t *named = daemons_filter(reports, invocation);
-    struct words paths = reports_callable(named, true);
-    if (!paths.count)
-        paths = reports_callable(named, false);
-    if (paths.count == 1)
-        *path = mem_string(paths.items[0]);
-    bool is_settled =
-        *path || (paths.count ? reports_refuse_choice(named, &paths, invocation->name, error)
-                              : reports_are_vacant(named, invocation->name, error));
-    words_clear(&paths);
+    json_t *named = daemons_filter(daemons_gather(invocation, false), invocation);
+    json_t *callable = reports_callable(named);
+    if (json_array_size(callable) == 1)
+        *path = mem_string(member_string(json_array_get(callable, 0), "path"));
+    bool is_settled = *path || (json_array_size(callable)
+                                    ? reports_refuse_choice(callable, invocation->name, error)
+                                    : reports_are_vacant(named, invocation->name, error));
+    json_decref(callable);
     json_decref(named);
-    json_decref(reports);
     return is_settled;
 }

@@ -13,13 +13,13 @@
 json_t *daemons_gather(const struct invocation *invocation, bool with_others);
 
 /*
- * Those of the reports that the target means, in a new array: all without a target, and for a name
- * every daemon of that name. If there is none, it has a report of that, or is NULL and the reason
- * has been logged.
+ * Takes over the reports, and gives those that the target means: all without a target, and for a
+ * name every daemon of that name. If there is none, it has a report of that, or is NULL and the
+ * reason has been logged.
  */
-json_t *daemons_select(const json_t *reports, const struct invocation *invocation);
+json_t *daemons_select(json_t *reports, const struct invocation *invocation);
 /* The same with no report of an absent name, for the notes of logs too. */
-json_t *daemons_filter(const json_t *reports, const struct invocation *invocation);
+json_t *daemons_filter(json_t *reports, const struct invocation *invocation);
 
 /*
  * What to call a daemon, as a new string that works as a target. One that the user started on a

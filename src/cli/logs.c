@@ -17,6 +17,7 @@
 #include "os/inspect.h"
 #include "os/log.h"
 #include "os/notes.h"
+#include "os/stamp.h"
 #include "wire/member.h"
 
 enum {
@@ -142,12 +143,6 @@ static void logs_on_answer(struct survey *survey, size_t index, const struct que
         records_add_note(origin, "the server is not shared, so its stderr goes to its host");
 }
 
-static void logs_on_answered(struct survey *survey)
-{
-    (void)survey;
-    loop_exit();
-}
-
 static void daemon_add(json_t *report)
 {
     const char *state = member_string(report, "state");
@@ -175,10 +170,8 @@ static void daemons_ask(void)
     for (size_t i = 0; i < json_array_size(selected); i++)
         daemon_add(json_array_get(selected, i));
     json_decref(selected);
-    json_decref(reports);
     self.is_gathering = true;
-    survey_resume(&self.survey);
-    loop_run();
+    survey_run(&self.survey);
     self.is_gathering = false;
 }
 
@@ -186,8 +179,7 @@ static void daemons_ask(void)
 static void stopped_logs_gather(void)
 {
     const char *name = self.invocation->name;
-    json_t *notes = notes_read(NOTE_LOG);
-    json_t *selected = daemons_filter(notes, self.invocation);
+    json_t *selected = daemons_filter(notes_read(NOTE_LOG), self.invocation);
     char *path = name && !self.invocation->options.config ? state_path(name, ".log") : NULL;
 
     if (path && !json_array_size(selected))
@@ -201,7 +193,6 @@ static void stopped_logs_gather(void)
     }
     free(path);
     json_decref(selected);
-    json_decref(notes);
 }
 
 /* Changes when a control socket comes, goes or is replaced. */
@@ -220,10 +211,8 @@ static struct digest sockets_digest(void)
         struct stat info = {0};
 
         stat(control, &info);
-        char *identity =
-            mem_format("%s %ju %jd", control, (uintmax_t)info.st_ino, (intmax_t)info.st_ctime);
-        digest_add_string(&digester, identity);
-        free(identity);
+        digest_add_string(&digester, control);
+        stamp_add_file(&digester, &info);
         free(control);
     }
     words_clear(&paths);
@@ -247,7 +236,7 @@ static void logs_follow(void)
         timer_start(&look, LOOK_MS);
         loop_run();
         struct digest now = sockets_digest();
-        if (strcmp(now.hex, seen.hex) == 0 && known == json_object_size(self.known))
+        if (digest_equal(now, seen) && known == json_object_size(self.known))
             continue;
         seen = now;
         daemons_ask();
@@ -286,7 +275,6 @@ int command_logs(const struct invocation *invocation)
         .params = json_pack("{s:b, s:b}", "follow", self.follows, "messages", options->messages),
         .each = logs_on_answer,
         .heard = logs_on_heard,
-        .done = logs_on_answered,
     };
     int64_t started_at = clock_wall();
     daemons_ask();

@@ -1,11 +1,10 @@
-/* `serve`, `stop` and `restart`. */
+/* `stop` and `restart`. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/commands.h"
 #include "cli/daemons.h"
 #include "control/survey.h"
-#include "daemon/daemon.h"
 #include "os/log.h"
 #include "wire/member.h"
 
@@ -60,6 +59,7 @@ static bool daemons_order(const json_t *reports, const char *method, bool needs_
         }
     }
     survey_run(&survey);
+    survey_clear(&survey);
     return order.succeeded;
 }
 
@@ -67,19 +67,12 @@ static int command_order(const struct invocation *invocation, const char *method
 {
     if (!loop_open(false))
         return EXIT_FAILURE;
-    json_t *reports = daemons_gather(invocation, false);
-    json_t *selected = daemons_select(reports, invocation);
+    json_t *selected = daemons_select(daemons_gather(invocation, false), invocation);
     bool succeeded = selected && daemons_order(selected, method, !invocation->options.all);
 
     json_decref(selected);
-    json_decref(reports);
     loop_close();
     return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
-}
-
-int command_serve(const struct invocation *invocation)
-{
-    return daemon_run(invocation);
 }
 
 int command_stop(const struct invocation *invocation)

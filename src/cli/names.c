@@ -36,8 +36,7 @@ static bool running_print(json_t *printed, const struct invocation *invocation)
 {
     if (!loop_open(false))
         return false;
-    json_t *reports = daemons_gather(invocation, true);
-    json_t *selected = daemons_filter(reports, invocation);
+    json_t *selected = daemons_filter(daemons_gather(invocation, true), invocation);
 
     loop_close();
     for (size_t i = 0; i < json_array_size(selected); i++) {
@@ -50,7 +49,6 @@ static bool running_print(json_t *printed, const struct invocation *invocation)
         free(name);
     }
     json_decref(selected);
-    json_decref(reports);
     return true;
 }
 

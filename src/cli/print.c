@@ -77,13 +77,18 @@ void print_wrapped(enum colour colour, const char *text)
     free(safe);
 }
 
-size_t screen_width(void)
+size_t terminal_width(void)
 {
     struct winsize size;
 
-    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) < 0 || !size.ws_col)
-        return USUAL_WIDTH;
-    return GREATER(size.ws_col, LEAST_WIDTH);
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
+
+size_t screen_width(void)
+{
+    size_t width = terminal_width();
+
+    return width ? GREATER(width, LEAST_WIDTH) : USUAL_WIDTH;
 }
 
 /* Goes over the characters that fit in `most` columns, and returns their bytes. */

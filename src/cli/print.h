@@ -25,7 +25,8 @@ void print_coloured(enum colour colour, const char *text);
 /* Prints a paragraph, escaped, in lines that fit. All but the first are indented. */
 void print_wrapped(enum colour colour, const char *text);
 
-/* The terminal's columns, or 80 if stdout is none. */
+/* The terminal's columns, or 0 if stdout is none; and those that a table is laid out for. */
+size_t terminal_width(void);
 size_t screen_width(void);
 /* The columns that safe text takes, and how many of its bytes fit in so many. */
 size_t text_width(const char *text);

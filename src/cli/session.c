@@ -17,13 +17,14 @@ enum {
     RETRY_STEP_MS = 25, /* each waits this much longer than the last */
 };
 
+/* Frees the message, which is dropped if the session is over. */
 static void session_send(const struct session *session, struct message *message,
                          const struct edit *edits, size_t count)
 {
     struct text parts[PARTS_MAX];
     size_t part_count = message_splice(message, edits, count, parts);
 
-    for (size_t i = 0; i < part_count; i++)
+    for (size_t i = 0; session->upstream && i < part_count; i++)
         link_send(session->upstream->link, parts[i], NULL);
     free(message);
 }
@@ -46,7 +47,7 @@ static void session_cancel(const struct session *session, const char *why)
     char id[24];
 
     error_format(session->error, "%s %s", method_name(session->method), why);
-    if (session->upstream && !method_has(session->method, TRAIT_HANDSHAKE))
+    if (!method_has(session->method, TRAIT_HANDSHAKE))
         session_send(session, compose_cancelled(why, false),
                      &(struct edit){FIELD_REQUEST_ID, id_text(session, id)}, 1);
 }
@@ -94,9 +95,7 @@ static void response_hold(struct session *session, const struct message *respons
 
 static void response_release(struct session *session)
 {
-    if (session->response)
-        buffer_release(session->response->owner);
-    free(session->response);
+    message_release(session->response);
     session->response = NULL;
 }
 
@@ -162,17 +161,6 @@ static void session_on_lost(void *context, const char *how, const char *last_wor
     session_end(session);
 }
 
-static void params_add_meta(const struct session *session, enum method method, json_t *params)
-{
-    json_t *meta = session->is_modern ? compose_envelope() : json_object();
-
-    if (method == METHOD_TOOLS_CALL)
-        json_object_set_new(meta, "progressToken", json_integer(session->id));
-    if (json_object_size(meta))
-        json_object_set(params, "_meta", meta);
-    json_decref(meta);
-}
-
 /* Shows the error as it came, if it has no message that can be read. */
 static void response_report_error(const struct session *session)
 {
@@ -199,10 +187,7 @@ static const struct message *session_exchange(struct session *session, struct me
 
     response_release(session);
     session->method = request->method;
-    if (session->upstream)
-        session_send(session, request, edits, params ? 2 : 1);
-    else
-        free(request);
+    session_send(session, request, edits, params ? 2 : 1);
     session_wait(session, timeout);
     if (session->is_late && !session->response)
         session_cancel(session, "timed out");
@@ -216,13 +201,19 @@ static const struct message *session_exchange(struct session *session, struct me
 static const struct message *session_try(struct session *session, enum method method,
                                          json_t *params, const char *arguments)
 {
-    params_add_meta(session, method, params);
+    json_t *meta = session->is_modern ? compose_envelope() : json_object();
+
+    if (method == METHOD_TOOLS_CALL)
+        json_object_set_new(meta, "progressToken", json_integer(session->id));
+    if (json_object_size(meta))
+        json_object_set(params, "_meta", meta);
+    json_decref(meta);
 
     char *text = json_dumps(params, JSON_COMPACT);
     char *whole = arguments ? mem_format("{\"arguments\":%s,%s", arguments, text + 1) : NULL;
     const struct message *response =
         session_exchange(session, compose_request(method_name(method), json_incref(params)), whole,
-                         session->timeouts.request);
+                         session->request_timeout);
     free(whole);
     free(text);
     return response;
@@ -301,22 +292,17 @@ static bool session_dial(struct session *session)
 
 static enum probe_verdict session_probe(struct session *session, int64_t patience)
 {
-    json_t *params = json_object();
-
     session->is_modern = true;
-    params_add_meta(session, METHOD_DISCOVER, params);
-    session_exchange(session, compose_request(method_name(METHOD_DISCOVER), params), NULL,
-                     patience);
+    session_exchange(session, compose_probe(NULL), NULL, patience);
     return probe_judge(session->response);
 }
 
 static bool session_initialize(struct session *session)
 {
     session->is_modern = false;
-    if (!session_exchange(session, compose_initialize(), NULL, session->timeouts.start))
+    if (!session_exchange(session, compose_initialize(), NULL, session->start_timeout))
         return false;
-    if (session->upstream)
-        session_send(session, compose_notification(method_name(METHOD_INITIALIZED), NULL), NULL, 0);
+    session_send(session, compose_notification(method_name(METHOD_INITIALIZED), NULL), NULL, 0);
     return true;
 }
 
@@ -324,7 +310,7 @@ static bool session_initialize(struct session *session)
 static bool session_greet(struct session *session)
 {
     enum probe_verdict verdict =
-        session_probe(session, LESSER(PROBE_PATIENCE_MS, session->timeouts.start));
+        session_probe(session, LESSER(PROBE_PATIENCE_MS, session->start_timeout));
     bool was_late = !session->response && session->is_late;
 
     if (verdict == PROBE_MODERN || verdict == PROBE_REFUSED || session->is_interrupted)
@@ -335,7 +321,7 @@ static bool session_greet(struct session *session)
         return false;
     return session_initialize(session) ||
            (was_late && code_is_modern(session_error_code(session)) &&
-            session_probe(session, session->timeouts.start) == PROBE_MODERN);
+            session_probe(session, session->start_timeout) == PROBE_MODERN);
 }
 
 static void session_learn(struct session *session)
@@ -352,19 +338,13 @@ static void session_learn(struct session *session)
     json_decref(result);
 }
 
-bool session_open(struct session *session, struct source *source, struct session_timeouts timeouts,
-                  struct error *error)
+bool session_open(struct session *session)
 {
     static const int signals[] = {SIGINT, SIGTERM};
 
-    *session = (struct session){
-        .source = source,
-        .timeouts = timeouts,
-        .error = error,
-        .id = 1,
-        .timer = {.call = session_on_timer, .context = session},
-    };
-    source->gone = session_on_gone;
+    session->id = 1;
+    session->timer = (struct timer){.call = session_on_timer, .context = session};
+    session->source->gone = session_on_gone;
     for (size_t i = 0; i < COUNT(signals); i++) {
         loop_assign(&session->signals[i], signals[i], EV_SIGNAL | EV_PERSIST, session_on_signal,
                     session);

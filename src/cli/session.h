@@ -6,17 +6,14 @@
 #include "os/loop.h"
 #include "upstream/upstream.h"
 
-/* In milliseconds. A `request` of 0 is no limit. */
-struct session_timeouts {
-    int64_t start, request;
-};
-
 struct session {
+    /* Set by the caller. Times are milliseconds, and a request's is no limit at 0. */
     struct source *source;
+    int64_t start_timeout, request_timeout;
+    struct error *error; /* gets every failure */
+
     struct upstream *upstream; /* NULL once it is over */
-    struct session_timeouts timeouts;
-    struct error *error;
-    bool is_interrupted; /* by SIGINT or SIGTERM */
+    bool is_interrupted;       /* by SIGINT or SIGTERM */
 
     /* What the handshake has shown. Any of the values may be NULL. */
     bool is_modern;
@@ -31,11 +28,10 @@ struct session {
 };
 
 /*
- * Opens an upstream and makes the handshake, on a loop that is open but not running. `error` gets
- * every later failure too. Close the session even if this fails; the source can then serve another.
+ * Opens an upstream and makes the handshake, on a loop that is open but not running. Close the
+ * session even if this fails; the source can then serve another.
  */
-bool session_open(struct session *session, struct source *source, struct session_timeouts timeouts,
-                  struct error *error);
+bool session_open(struct session *session);
 
 /*
  * Makes a request and waits for its result, showing progress on stderr. It takes over `params`.

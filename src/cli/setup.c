@@ -132,7 +132,7 @@ static int plans_run(struct setup *setup, struct plan *plans, size_t count)
 
     setup_print_table(plans, count);
     for (size_t i = 0; i < count; i++) {
-        (options->dry_run ? setup_print_difference : setup_print_paste)(&plans[i], setup);
+        (options->dry_run ? setup_print_difference : setup_print_paste)(&plans[i]);
         entries += plan_changes(&plans[i]);
         files += plan_changes(&plans[i]) != 0;
     }

@@ -52,16 +52,11 @@ static enum replacement plan_write(struct plan *plan, const struct setup *setup,
     struct document new;
     size_t count = 0;
 
-    for (const struct step *step = plan->steps; step < plan->steps + plan->count; step++) {
-        if (!step_changes(step))
-            continue;
-        wrappings[count].entry = step->entry;
-        step_wrapper(step, setup, &wrappings[count++].wrapper);
-    }
+    for (const struct step *step = plan->steps; step < plan->steps + plan->count; step++)
+        if (step_changes(step))
+            wrappings[count++] = (struct wrapping){step->entry, step->wrapper};
     if (wrap_entries(&plan->file, wrappings, count, setup->self, &new, error))
         outcome = replace_host_file(&plan->file, &new, backup, error);
-    while (count)
-        words_clear(&wrappings[--count].wrapper);
     document_clear(&new);
     free(wrappings);
     free(backup);

@@ -14,6 +14,7 @@
 #include "os/fd.h"
 #include "os/log.h"
 #include "upstream/child.h"
+#include "wire/compose.h"
 
 enum {
     PATIENCE_MS = 60000,
@@ -66,15 +67,12 @@ static bool server_wake(struct session *session)
     if (session_request(session, method, json_pack("{s:s}", "cursor", PACKAGE_NAME "-setup-check"),
                         NULL))
         return true;
-    if (!session->response)
-        return false;
-    json_t *refusal = session_parse(session, FIELD_ERROR);
-    bool is_own =
-        strcmp(member_string(json_object_get(refusal, "data"), "source"), PACKAGE_NAME) == 0;
-    if (is_own)
-        error_format(session->error, "%s", member_string(refusal, "message"));
-    json_decref(refusal);
-    return !is_own;
+    if (!session->response || !response_is_failure(session->response, NULL))
+        return session->response != NULL;
+    json_t *failure = error_parse(session->response);
+    error_format(session->error, "%s", member_string(failure, "message"));
+    json_decref(failure);
+    return false;
 }
 
 /*
@@ -98,10 +96,8 @@ static void stderr_quote(struct error *said, bool has_answered)
 static enum verdict server_try(struct child_source *children, bool may_be_lazy, struct error *said)
 {
     json_t *tools = json_array();
-    struct session session;
-    bool works = session_open(&session, &children->source,
-                              (struct session_timeouts){PATIENCE_MS, PATIENCE_MS}, said) &&
-                 (!may_be_lazy || server_wake(&session)) &&
+    struct session session = {&children->source, PATIENCE_MS, PATIENCE_MS, .error = said};
+    bool works = session_open(&session) && (!may_be_lazy || server_wake(&session)) &&
                  session_list(&session, METHOD_TOOLS_LIST, tools);
     bool has_answered = session.response != NULL;
     size_t count = json_array_size(tools);

@@ -36,15 +36,15 @@ static bool use_is(const struct use *use, const char *name)
     return use->option && strcmp(use->option->name, name) == 0;
 }
 
-static const char *options_get(const struct words *options, const char *name)
+/* Of several uses of a flag, the last counts. */
+static bool flag_is_on(const struct words *options, const char *name)
 {
-    const char *value = NULL;
+    bool is_on = false;
 
     for (struct use use = {0}; use_next(options, &use);)
         if (use_is(&use, name))
-            value = use.option->type == OPTION_FLAG && strcmp(use.value, "true") != 0 ? NULL
-                                                                                      : use.value;
-    return value;
+            is_on = strcmp(use.value, "true") == 0;
+    return is_on;
 }
 
 static bool options_have(const struct words *options, const char *name, const char *value)
@@ -118,9 +118,8 @@ void setup_options_find_lost(const struct words *options, const struct words *va
     options_parse(options, &parsed, &(struct error){""});
     bool selects = parsed.clean_env || parsed.shared || parsed.single || parsed.spare;
     for (size_t i = 0; selects && i < variables->count; i++) {
-        const char *variable = variables->items[i];
-        char *name = env_name(variable);
-        const char *value = strchr(variable, '=') ? env_value(variable) : "";
+        char *name = env_name(variables->items[i]);
+        const char *value = env_value(variables->items[i]);
         struct words env = {0};
 
         env_set(&env, name, value);
@@ -154,7 +153,7 @@ bool setup_options_check(const struct words *options, struct error *error)
 
 const char *setup_options_mode(const struct words *options)
 {
-    if (options_get(options, "single"))
+    if (flag_is_on(options, "single"))
         return "single";
-    return options_get(options, "shared") ? "shared" : "unshared";
+    return flag_is_on(options, "shared") ? "shared" : "unshared";
 }

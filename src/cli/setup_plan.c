@@ -20,15 +20,6 @@ static json_t *words_pack(const struct words *words)
     return array;
 }
 
-static bool words_equal(const struct words *words, const json_t *array)
-{
-    json_t *packed = words_pack(words);
-    bool is_equal = json_equal(packed, array);
-
-    json_decref(packed);
-    return is_equal;
-}
-
 /* Some hosts split a command at its spaces, and would not split it as an argument. */
 static bool command_is_line(const char *command)
 {
@@ -146,6 +137,17 @@ static json_t *chosen_recall(const struct step *step, const struct setup *setup,
     return json_is_array(chosen) ? json_deep_copy(chosen) : json_array();
 }
 
+static void step_make_wrapper(struct step *step, const char *self)
+{
+    words_add(&step->wrapper, self);
+    words_add(&step->wrapper, "connect");
+    words_add(&step->wrapper, "--name");
+    words_add(&step->wrapper,
+              step->wrapped ? step->command.items[WRAPPER_OPTIONS - 1] : step->entry->name);
+    words_add_all(&step->wrapper, step->options.items);
+    words_add(&step->wrapper, "--");
+}
+
 /*
  * Options that are still as they were written are chosen afresh, since the entry or the table may
  * have changed. Any others were edited by hand, or the record is gone: those are only added to.
@@ -169,8 +171,10 @@ static void step_decide_wrapping(struct step *step, const struct setup *setup, c
     if (!step->is_edited && setup->has_choices) /* they may have ended or restored sharing */
         step_advise(step, &variables);
     setup_options_keep(&step->options, &variables);
+    step_make_wrapper(step, setup->self);
+    json_t *new = words_pack(&step->options);
     step->action = ACTION_WRAP;
-    step->is_stale = step->wrapped && !words_equal(&step->options, old);
+    step->is_stale = step->wrapped && !json_equal(new, old);
     if (step->wrapped && !step->is_stale) {
         bool has_moved = !file_is_same(step->command.items[0], setup->self);
 
@@ -180,6 +184,7 @@ static void step_decide_wrapping(struct step *step, const struct setup *setup, c
     if (step->entry->is_sandboxed)
         step->why = "now sandboxed by its host; undo it";
     words_clear(&variables);
+    json_decref(new);
     json_decref(old);
 }
 
@@ -204,22 +209,20 @@ static void step_decide(struct step *step, const struct setup *setup)
 }
 
 /* A word that the entry has already was the user's to write, variables and all. */
-static bool step_verify(const struct step *step, const struct setup *setup, struct error *error)
+static bool step_verify(const struct step *step, struct error *error)
 {
     const struct host *host = step->entry->host;
-    struct words wrapper = {0};
-    bool is_sound = setup_options_check(&step->options, error);
+    char *const *word = step->wrapper.items;
 
-    step_wrapper(step, setup, &wrapper);
-    for (size_t i = 0; is_sound && i < wrapper.count; i++)
-        if (expand_may_change(host, wrapper.items[i]) &&
-            !words_have(&step->command, wrapper.items[i]))
-            is_sound = FAIL(error,
-                            "%s would take part of %s for a variable; if you mean that, write it "
-                            "in the file yourself",
-                            host->title, i ? wrapper.items[i - 1] : setup->self);
-    words_clear(&wrapper);
-    return is_sound;
+    if (!setup_options_check(&step->options, error))
+        return false;
+    for (size_t i = 0; word[i]; i++)
+        if (expand_may_change(host, word[i]) && !words_have(&step->command, word[i]))
+            return FAIL(error,
+                        "%s would take part of %s for a variable; if you mean that, write it "
+                        "in the file yourself",
+                        host->title, word[i ? i - 1 : 0]);
+    return true;
 }
 
 bool plan_make(struct plan *plan, const struct setup *setup, const char *path, struct error *error)
@@ -238,7 +241,7 @@ bool plan_make(struct plan *plan, const struct setup *setup, const char *path, s
         struct step *step = &plan->steps[plan->count++];
         step->entry = entry;
         step_decide(step, setup);
-        if (step->action != ACTION_WRAP || step_verify(step, setup, error))
+        if (step->action != ACTION_WRAP || step_verify(step, error))
             continue;
         if (setup->has_choices || step->wrapped || !json_array_size(step->chosen))
             return FAIL(error, "%s: %s: %s", path, entry->name, error->text);
@@ -253,6 +256,7 @@ void plan_clear(struct plan *plan)
     for (size_t i = 0; i < plan->count; i++) {
         words_clear(&plan->steps[i].command);
         words_clear(&plan->steps[i].options);
+        words_clear(&plan->steps[i].wrapper);
         words_clear(&plan->steps[i].lost);
         json_decref(plan->steps[i].chosen);
     }
@@ -273,19 +277,6 @@ size_t plan_changes(const struct plan *plan)
     for (size_t i = 0; i < plan->count; i++)
         count += step_changes(&plan->steps[i]);
     return plan->file.document.syntax == SYNTAX_YAML ? 0 : count;
-}
-
-void step_wrapper(const struct step *step, const struct setup *setup, struct words *wrapper)
-{
-    if (step->action == ACTION_UNWRAP)
-        return;
-    words_add(wrapper, setup->self);
-    words_add(wrapper, "connect");
-    words_add(wrapper, "--name");
-    words_add(wrapper,
-              step->wrapped ? step->command.items[WRAPPER_OPTIONS - 1] : step->entry->name);
-    words_add_all(wrapper, step->options.items);
-    words_add(wrapper, "--");
 }
 
 void plan_record(const struct plan *plan, const struct setup *setup)

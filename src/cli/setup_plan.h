@@ -27,6 +27,7 @@ struct step {
     enum action action;
     const char *why;
     struct words options; /* of the wrapper that it is to have */
+    struct words wrapper; /* all of that wrapper; none if it is to be unwrapped */
     json_t *chosen;       /* the user's choices among them */
     bool is_edited;       /* whether they come from the entry, not from the table */
     bool is_stale;        /* it is wrapped, with other options than these */
@@ -46,9 +47,6 @@ void plan_clear(struct plan *plan);
 bool step_changes(const struct step *step);
 /* How many steps change the file. Goose's is never changed. */
 size_t plan_changes(const struct plan *plan);
-
-/* Adds the wrapper that a step leads to. */
-void step_wrapper(const struct step *step, const struct setup *setup, struct words *wrapper);
 
 /* Brings the record up to date with a plan that has been carried out. */
 void plan_record(const struct plan *plan, const struct setup *setup);

@@ -121,13 +121,11 @@ static void command_print(char sign, const struct step *step, char *const *wrapp
     puts(step->command.count > step->wrapped + 1 ? " ..." : "");
 }
 
-void setup_print_difference(const struct plan *plan, const struct setup *setup)
+void setup_print_difference(const struct plan *plan)
 {
     bool has_heading = false;
 
     for (const struct step *step = plan->steps; step < plan->steps + plan->count; step++) {
-        struct words wrapper = {0};
-
         if (!step_changes(step))
             continue;
         if (!has_heading) {
@@ -138,10 +136,8 @@ void setup_print_difference(const struct plan *plan, const struct setup *setup)
         char *label = entry_label(step->entry);
         printf("@@ %s\n", label);
         free(label);
-        step_wrapper(step, setup, &wrapper);
         command_print('-', step, step->command.items, step->wrapped);
-        command_print('+', step, wrapper.items, wrapper.count);
-        words_clear(&wrapper);
+        command_print('+', step, step->wrapper.items, step->wrapper.count);
     }
 }
 
@@ -159,7 +155,7 @@ static void paste_print(const struct words *command)
     puts("]");
 }
 
-void setup_print_paste(const struct plan *plan, const struct setup *setup)
+void setup_print_paste(const struct plan *plan)
 {
     for (const struct step *step = plan->steps; step < plan->steps + plan->count; step++) {
         struct words command = {0};
@@ -169,7 +165,7 @@ void setup_print_paste(const struct plan *plan, const struct setup *setup)
         putchar('\n');
         print_line(stdout, "In %s, paste this over the cmd and args of %s:", plan->file.path,
                    step->entry->name);
-        step_wrapper(step, setup, &command);
+        words_add_all(&command, step->wrapper.items);
         words_add_all(&command, step->command.items + step->wrapped);
         paste_print(&command);
         words_clear(&command);

@@ -15,8 +15,8 @@ void setup_print_row(struct widths widths, const struct host_entry *entry, const
 
 void setup_print_table(const struct plan *plans, size_t count);
 /* The commands before and after, for --dry-run. */
-void setup_print_difference(const struct plan *plan, const struct setup *setup);
+void setup_print_difference(const struct plan *plan);
 /* The lines for a file that the user has to edit. */
-void setup_print_paste(const struct plan *plan, const struct setup *setup);
+void setup_print_paste(const struct plan *plan);
 /* Warns if others may share the file, or its host is running and may undo the change. */
 void setup_print_warning(const struct plan *plan, const struct setup *setup);

@@ -62,11 +62,11 @@ int command_status(const struct invocation *invocation)
     if (!loop_open(false))
         return EXIT_FAILURE;
     json_t *reports = daemons_gather(invocation, true);
-    json_t *selected = daemons_select(reports, invocation);
-
     loop_close();
+    reports_add_closest(reports);
+
+    json_t *selected = daemons_select(reports, invocation);
     if (selected) {
-        reports_add_closest(reports);
         reports_measure(selected);
         if (invocation->options.json)
             reports_print_json(selected, has_target);
@@ -77,6 +77,5 @@ int command_status(const struct invocation *invocation)
     }
     bool is_up = !has_target || problems_log(selected);
     json_decref(selected);
-    json_decref(reports);
     return is_up ? EXIT_SUCCESS : EXIT_FAILURE;
 }

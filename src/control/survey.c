@@ -64,7 +64,7 @@ static void slot_on_done(struct query *query)
         slot_free(&survey->slots, slot);
     }
     survey->open--;
-    survey_resume(survey);
+    survey_start(survey);
 }
 
 static void survey_advance(void *context)
@@ -91,12 +91,6 @@ static void survey_advance(void *context)
 
 void survey_start(struct survey *survey)
 {
-    survey->next = 0;
-    survey_resume(survey);
-}
-
-void survey_resume(struct survey *survey)
-{
     survey->timer.call = survey_advance;
     survey->timer.context = survey;
     timer_start(&survey->timer, 0);
@@ -113,7 +107,6 @@ void survey_run(struct survey *survey)
     survey->done = survey_exit;
     survey_start(survey);
     loop_run();
-    survey_clear(survey);
 }
 
 void survey_clear(struct survey *survey)
@@ -122,7 +115,7 @@ void survey_clear(struct survey *survey)
         slot_free(&survey->slots, survey->slots);
     while (survey->following)
         slot_free(&survey->following, survey->following);
-    survey->open = 0;
+    survey->next = survey->open = 0;
     timer_stop(&survey->timer);
     words_clear(&survey->paths);
     json_decref(survey->params);

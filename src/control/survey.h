@@ -20,11 +20,9 @@ struct survey {
     struct timer timer;
 };
 
-/* The callbacks come from the loop. */
+/* Asks the paths that have not been asked yet. The callbacks come from the loop. */
 void survey_start(struct survey *survey);
-/* Asks only the paths that have been added since it was last done, or all at first. */
-void survey_resume(struct survey *survey);
-/* Runs the loop until all have answered, and clears the survey. */
+/* The same, and runs the loop until all have answered. */
 void survey_run(struct survey *survey);
 /* Ends it, done or not. Safe on one that was never started. */
 void survey_clear(struct survey *survey);
