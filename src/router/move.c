@@ -4,9 +4,9 @@
 
 #include "router/core/cancel.h"
 #include "router/feature/concurrency.h"
-#include "router/feature/handshake.h"
 #include "router/feature/lazy.h"
 #include "router/feature/listen.h"
+#include "router/feature/listen_filter.h"
 #include "router/feature/lists_given.h"
 #include "router/feature/log_level.h"
 #include "router/feature/lost_state.h"
@@ -85,13 +85,15 @@ void move_attach(struct client *client, struct server *server)
 
 static void client_restore(struct client *client)
 {
+    const struct message *result =
+        client_is_legacy(client) ? client->server->initialize_result : NULL;
+
     client->placement = PLACEMENT_RESTORED;
     lazy_note_restore(client);
     subscriptions_restore(client);
     log_level_restore(client);
     listen_restore(client);
-    lists_given_compare(client,
-                        client_is_legacy(client) ? handshake_list_changes(client->server) : 0);
+    lists_given_compare(client, result ? listen_changes_offered(result) : 0);
 }
 
 bool move_complete(struct client *client)

@@ -138,10 +138,9 @@ enum step place_start(struct client *client, bool on_demand, struct server **ser
 {
     enum step step = server_obtain(client, on_demand, server, refusal);
 
-    if (step != STEP_ON)
-        return step;
-    server_start(*server, client->group, client);
-    return STEP_ON;
+    if (step == STEP_ON)
+        server_start(*server, client->group, client);
+    return step;
 }
 
 enum step place_client(struct client *client, bool on_demand, struct refusal *refusal)

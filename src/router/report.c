@@ -35,9 +35,9 @@ static json_t *server_differences(const struct server *server, const struct serv
     } reasons[] = {
         {"uid", a->uid != b->uid},
         {"era", !same_era},
-        {"version", same_era && strcmp(a->profile.version.hex, b->profile.version.hex) != 0},
+        {"version", same_era && !digest_equal(a->profile.version, b->profile.version)},
         {"capabilities",
-         same_era && strcmp(a->profile.capabilities.hex, b->profile.capabilities.hex) != 0},
+         same_era && !digest_equal(a->profile.capabilities, b->profile.capabilities)},
         {"roots", a == b && server != first},
     };
     json_t *names = json_array();

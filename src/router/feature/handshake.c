@@ -164,18 +164,3 @@ void handshake_fail_waiters(const struct server *server, const struct message *r
             lost_state_note_told(client);
     }
 }
-
-uint64_t handshake_list_changes(const struct server *server)
-{
-    uint64_t changes = 0;
-
-    if (!server->initialize_result)
-        return 0;
-    json_t *offered = value_parse(message_field(server->initialize_result, FIELD_CAPABILITIES));
-    for (const struct list_kind *kind = list_kinds; kind < list_kinds + LIST_KINDS; kind++)
-        if (json_is_true(
-                json_object_get(json_object_get(offered, kind->capability), "listChanged")))
-            changes |= METHOD_BIT(kind->changed);
-    json_decref(offered);
-    return changes;
-}

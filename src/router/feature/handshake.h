@@ -25,6 +25,3 @@ void handshake_complete(struct server *server, const struct message *response);
  */
 void handshake_fail_waiters(const struct server *server, const struct message *refusal,
                             const char *reason, const char *text);
-
-/* The `list_changed` methods that the server says that it sends. */
-uint64_t handshake_list_changes(const struct server *server);

@@ -13,76 +13,21 @@ enum {
     LISTED_ONLY_MS = 30 * 1000
 };
 
-/* Its filter as a new object, or NULL if that asks for more than changes of lists. */
-static json_t *listen_list_filter(const struct message *listen)
-{
-    json_t *params = value_parse(message_field(listen, FIELD_PARAMS));
-    json_t *filter = json_incref(json_object_get(params, "notifications"));
-    bool is_for_lists = json_is_object(filter);
-    const char *key;
-    const json_t *value;
-
-    json_object_foreach (filter, key, value) {
-        bool is_harmless =
-            json_is_false(value) || (json_is_array(value) && !json_array_size(value));
-
-        for (const struct list_kind *kind = list_kinds; kind < list_kinds + LIST_KINDS; kind++)
-            is_harmless |= strcmp(key, kind->filter) == 0;
-        is_for_lists &= is_harmless;
-    }
-    json_decref(params);
-    if (is_for_lists)
-        return filter;
-    json_decref(filter);
-    return NULL;
-}
-
-static bool listen_is_for_lists(const struct message *listen)
-{
-    json_t *filter = listen_list_filter(listen);
-    bool is_for_lists = filter != NULL;
-
-    json_decref(filter);
-    return is_for_lists;
-}
-
-/* As the server would: with the changes that are asked for, and that it says it announces. */
-static struct message *listen_acknowledgement(const json_t *filter, const struct message *discovery)
-{
-    json_t *offered = value_parse(message_field(discovery, FIELD_CAPABILITIES));
-    json_t *granted = json_object();
-
-    for (const struct list_kind *kind = list_kinds; kind < list_kinds + LIST_KINDS; kind++)
-        if (json_is_true(json_object_get(filter, kind->filter)) &&
-            json_is_true(
-                json_object_get(json_object_get(offered, kind->capability), "listChanged")))
-            json_object_set_new(granted, kind->filter, json_true());
-    json_decref(offered);
-    return compose_notification(
-        method_name(METHOD_ACKNOWLEDGED),
-        json_pack("{s:o, s:o}", "notifications", granted, "_meta", compose_stream_meta()));
-}
-
 static enum step listen_hold(struct client *client, struct request *listen,
                              const struct message *message)
 {
     bool has_room = client->peer.sent_count <= client->peer.router->settings.max_in_flight;
-    json_t *filter = has_room && message_is_modern(message) ? listen_list_filter(message) : NULL;
-    struct message *probe = filter ? compose_probe(message) : NULL;
+    bool may_hold = has_room && message_is_modern(message) && listen_is_for_lists(message);
+    struct message *probe = may_hold ? compose_probe(message) : NULL;
     struct message *discovery = probe ? catalog_find(client, probe, true) : NULL;
     bool is_held = discovery && message_has(discovery, FIELD_RESULT);
 
     if (is_held && request_keep_line(listen, message)) {
-        struct message *acknowledgement = listen_acknowledgement(filter, discovery);
-
-        listen_filter_set(listen, acknowledgement);
         request_hold_listen(listen);
-        request_tell(listen, acknowledgement);
-        free(acknowledgement);
+        listen_acknowledge(listen, discovery);
     }
     free(discovery);
     free(probe);
-    json_decref(filter);
     return is_held ? STEP_DONE : STEP_ON;
 }
 

@@ -1,6 +1,5 @@
 #include "router/feature/listen.h"
 
-#include <stdlib.h>
 #include <utlist.h>
 
 #include "router/core/cancel.h"
@@ -8,12 +7,6 @@
 #include "router/feature/listen_filter.h"
 #include "router/feature/listen_share.h"
 #include "router/feature/relay.h"
-
-static void listen_tell(const struct request *listen, struct message *message)
-{
-    request_tell(listen, message);
-    free(message);
-}
 
 /* Some servers give a numeric id as a string. */
 static struct text subscription_id(const struct server *server, const struct message *message)

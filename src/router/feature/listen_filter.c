@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "wire/member.h"
 #include "wire/uri.h"
 
 #define RESOURCES "resourceSubscriptions"
@@ -12,6 +13,26 @@ static json_t *filter_parse(const struct message *message)
     json_t *filter = json_incref(json_object_get(params, "notifications"));
 
     json_decref(params);
+    return filter;
+}
+
+/* The `list_changed` methods that a filter asks for. */
+static uint64_t filter_changes(const json_t *filter)
+{
+    uint64_t changes = 0;
+
+    for (const struct list_kind *kind = list_kinds; kind < list_kinds + LIST_KINDS; kind++)
+        if (member_is_true(filter, kind->filter))
+            changes |= METHOD_BIT(kind->changed);
+    return changes;
+}
+
+/* Takes over the filter, and returns it. */
+static json_t *filter_add_changes(json_t *filter, uint64_t changes)
+{
+    for (const struct list_kind *kind = list_kinds; kind < list_kinds + LIST_KINDS; kind++)
+        if (changes & METHOD_BIT(kind->changed))
+            json_object_set_new(filter, kind->filter, json_true());
     return filter;
 }
 
@@ -48,16 +69,52 @@ void listen_filter_set(struct request *listen, const struct message *acknowledge
     json_t *granted = filter_parse(acknowledgement);
     json_t *granted_resources = resources_read(granted, NULL);
 
-    listen->changes = 0;
-    for (const struct list_kind *kind = list_kinds; kind < list_kinds + LIST_KINDS; kind++)
-        if (json_is_true(json_object_get(asked, kind->filter)) &&
-            json_is_true(json_object_get(granted, kind->filter)))
-            listen->changes |= METHOD_BIT(kind->changed);
+    listen->changes = filter_changes(asked) & filter_changes(granted);
     json_decref(listen->resources);
     listen->resources = resources_read(asked, granted_resources);
     json_decref(granted_resources);
     json_decref(granted);
     json_decref(asked);
+}
+
+uint64_t listen_changes_offered(const struct message *result)
+{
+    json_t *offered = value_parse(message_field(result, FIELD_CAPABILITIES));
+    uint64_t changes = 0;
+
+    for (const struct list_kind *kind = list_kinds; kind < list_kinds + LIST_KINDS; kind++)
+        if (member_is_true(json_object_get(offered, kind->capability), "listChanged"))
+            changes |= METHOD_BIT(kind->changed);
+    json_decref(offered);
+    return changes;
+}
+
+bool listen_is_for_lists(const struct message *listen)
+{
+    json_t *filter = filter_parse(listen);
+    bool is_for_lists = json_is_object(filter);
+    const char *key;
+    const json_t *value;
+
+    for (const struct list_kind *kind = list_kinds; kind < list_kinds + LIST_KINDS; kind++)
+        json_object_del(filter, kind->filter);
+    json_object_foreach (filter, key, value)
+        is_for_lists &= json_is_false(value) || (json_is_array(value) && !json_array_size(value));
+    json_decref(filter);
+    return is_for_lists;
+}
+
+void listen_acknowledge(struct request *listen, const struct message *discovery)
+{
+    json_t *asked = filter_parse(listen->line);
+
+    listen->changes = filter_changes(asked) & listen_changes_offered(discovery);
+    listen->resources = json_object();
+    json_decref(asked);
+    json_t *params =
+        json_pack("{s:o, s:o}", "notifications", filter_add_changes(json_object(), listen->changes),
+                  "_meta", compose_stream_meta());
+    listen_tell(listen, compose_notification(method_name(METHOD_ACKNOWLEDGED), params));
 }
 
 bool listen_wants(const struct request *listen, enum method method, struct text uri)
@@ -75,7 +132,6 @@ struct message *listen_compose_union(const struct peer *server)
     uint64_t changes = server ? 0 : UINT64_MAX;
     json_t *resources = json_object();
     json_t *uris = json_array();
-    json_t *filter = json_pack("{s:o}", RESOURCES, uris);
     const char *key;
     json_t *uri;
 
@@ -87,13 +143,17 @@ struct message *listen_compose_union(const struct peer *server)
     }
     json_object_foreach (resources, key, uri)
         json_array_append(uris, uri);
-    for (const struct list_kind *kind = list_kinds; kind < list_kinds + LIST_KINDS; kind++)
-        if (changes & METHOD_BIT(kind->changed))
-            json_object_set_new(filter, kind->filter, json_true());
+    json_t *filter = filter_add_changes(json_pack("{s:o}", RESOURCES, uris), changes);
     json_decref(resources);
     return compose_request(
         method_name(METHOD_LISTEN),
         json_pack("{s:o, s:o}", "notifications", filter, "_meta", compose_envelope()));
+}
+
+void listen_tell(const struct request *listen, struct message *message)
+{
+    request_tell(listen, message);
+    free(message);
 }
 
 void listen_tell_change(const struct request *listen, enum method method, struct text uri)
@@ -101,10 +161,8 @@ void listen_tell_change(const struct request *listen, enum method method, struct
     struct message *blank = compose_notification(
         method_name(method), json_pack("{s:o*, s:o}", "uri", uri.len ? json_null() : NULL, "_meta",
                                        compose_stream_meta()));
-    struct message *change = compose_edited(blank, &(struct edit){FIELD_URI, uri}, 1);
 
-    request_tell(listen, change);
-    free(change);
+    listen_tell(listen, compose_edited(blank, &(struct edit){FIELD_URI, uri}, 1));
     free(blank);
 }
 

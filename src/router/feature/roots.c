@@ -30,17 +30,12 @@ bool roots_are_settled(const struct client *client)
            client->roots.state == ROOTS_WITHHELD;
 }
 
-static bool server_is_decided(const struct server *server)
-{
-    return server->roots.answer || server->roots.is_private;
-}
-
 bool roots_suit(const struct server *server, const struct client *client)
 {
-    if (!server_is_decided(server))
+    if (!server->roots.answer && !server->roots.is_private)
         return client->roots.state != ROOTS_WITHHELD;
     return server->roots.answer && client->roots.state == ROOTS_KNOWN &&
-           strcmp(server->roots.uris.hex, client->roots.uris.hex) == 0;
+           digest_equal(server->roots.uris, client->roots.uris);
 }
 
 void roots_assign(struct server *server, const struct client *client)
@@ -205,7 +200,7 @@ static struct request *request_waiting(const struct server *server)
 bool roots_agree(const struct client *a, const struct client *b)
 {
     return a == b || (a->roots.state == ROOTS_KNOWN && b->roots.state == ROOTS_KNOWN &&
-                      strcmp(a->roots.uris.hex, b->roots.uris.hex) == 0);
+                      digest_equal(a->roots.uris, b->roots.uris));
 }
 
 /* The client whose calls are open, or else the oldest. NULL if roots would reach another's call. */
