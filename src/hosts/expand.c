@@ -249,22 +249,16 @@ static bool spelling_check(const struct entry_scope *scope, const char *text, st
 char *expand_value(struct entry_scope *scope, const json_t *value, bool is_argument,
                    struct error *error)
 {
-    const char *fault;
-    char *text = host_scalar(value, &fault);
+    char *text = host_scalar(value, error);
     char *result = NULL;
     size_t len;
 
-    if (!text) {
-        error_format(error, "%s", fault);
+    if (!text)
         return NULL;
-    }
     const struct expansion expansion = {scope, scope->entry->host->expands, is_argument,
-                                        open_memstream(&result, &len), error};
-    if (!expansion.out)
-        mem_exhausted();
+                                        mem_stream_open(&result, &len), error};
     bool is_done = spelling_check(scope, text, error) && text_expand(&expansion, text);
-    if (ferror(expansion.out) || fclose(expansion.out) != 0)
-        mem_exhausted();
+    mem_stream_close(expansion.out);
     free(text);
     if (is_done)
         return expansion.expands & EXPANDS_TILDE && is_argument ? expand_tilde(result) : result;

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "os/mem.h"
-
 void host_entry_examine(struct host_entry *entry)
 {
     json_t *command = json_object_get(entry->value, "command");
@@ -75,7 +73,7 @@ const char *host_entry_obstacle(const struct host_entry *entry)
     return NULL;
 }
 
-char *host_scalar(const json_t *value, const char **fault)
+char *host_scalar(const json_t *value, struct error *error)
 {
     const char *text = json_string_value(value);
     double number = json_number_value(value);
@@ -87,17 +85,17 @@ char *host_scalar(const json_t *value, const char **fault)
     if (text && strlen(text) == json_string_length(value))
         return mem_string(text);
     if (json_is_number(value))
-        *fault = "a number this long would be rounded; put it in quotes";
+        error_format(error, "a number this long would be rounded; put it in quotes");
     else
-        *fault =
-            text ? "it must be a string without NUL" : "it must be a string, a number or a boolean";
+        error_format(error, "it must be a string%s",
+                     text ? " without NUL" : ", a number or a boolean");
     return NULL;
 }
 
 static bool word_add(struct words *words, const json_t *value)
 {
-    const char *fault;
-    char *word = json_is_boolean(value) ? NULL : host_scalar(value, &fault);
+    struct error unused;
+    char *word = json_is_boolean(value) ? NULL : host_scalar(value, &unused);
 
     if (!word)
         return false;

@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 #include "hosts/host.h"
+#include "os/error.h"
 
 struct host_entry {
     const char *name;
@@ -36,5 +37,5 @@ bool host_entry_command(const struct host_entry *entry, struct words *command);
 /* Adds the names of the variables that the entry has its host pass on from its own. */
 void host_entry_passed(const struct host_entry *entry, struct words *names);
 
-/* The text of a string, number or boolean as a new string, or NULL with the cause in *fault. */
-char *host_scalar(const json_t *value, const char **fault);
+/* The text of a string, number or boolean as a new string, or NULL. */
+char *host_scalar(const json_t *value, struct error *error);

@@ -1,7 +1,6 @@
 #include "hosts/splice.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 struct cut {
     size_t start, end;
@@ -24,34 +23,25 @@ static int cut_compare(const void *a, const void *b)
     return (one->end > other->end) - (one->end < other->end);
 }
 
-static void bytes_add(struct document *to, const char *data, size_t len)
-{
-    memcpy(to->data + to->len, data, len);
-    to->len += len;
-}
-
 struct document splice_finish(struct splice *splice)
 {
     const struct document *old = splice->document;
-    size_t room = old->len + 1;
+    struct document new = {.syntax = old->syntax};
+    FILE *out = mem_stream_open(&new.data, &new.len);
     size_t at = 0;
 
     if (splice->count)
         qsort(splice->cuts, splice->count, sizeof *splice->cuts, cut_compare);
-    for (size_t i = 0; i < splice->count; i++)
-        room += strlen(splice->cuts[i].text);
-
-    struct document new = {.syntax = old->syntax, .data = mem_alloc(room)};
     for (size_t i = 0; i < splice->count; i++) {
         const struct cut *cut = &splice->cuts[i];
 
-        bytes_add(&new, old->data + at, cut->start - at);
-        bytes_add(&new, cut->text, strlen(cut->text));
+        fwrite(old->data + at, 1, cut->start - at, out);
+        fputs(cut->text, out);
         at = cut->end;
         free(cut->text);
     }
-    bytes_add(&new, old->data + at, old->len - at);
-    new.data[new.len] = '\0';
+    fwrite(old->data + at, 1, old->len - at, out);
+    mem_stream_close(out);
     free(splice->cuts);
     return new;
 }
