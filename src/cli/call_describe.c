@@ -119,7 +119,7 @@ static void parameters_print(size_t indent, json_t *root, json_t *parameters, co
     json_t *schema;
 
     for (size_t i = 0; i < json_array_size(names); i++)
-        json_object_set_new(required, json_string_value(json_array_get(names, i)), json_true());
+        set_add(required, json_string_value(json_array_get(names, i)));
     json_object_foreach (parameters, name, schema) {
         json_t *inner =
             parameter_print(indent, root, name, schema, json_object_get(required, name) != NULL);

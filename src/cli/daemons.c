@@ -115,12 +115,10 @@ json_t *daemons_gather(const struct invocation *invocation, bool with_others)
 static bool report_has(const json_t *report, const char *key, const char *list_key,
                        const char *text)
 {
-    const json_t *list = json_object_get(report, list_key);
     json_t *value = value_of_string(text);
-    bool has = json_equal(json_object_get(report, key), value);
+    bool has = member_is(report, key, json_string_value(value)) ||
+               member_lists(report, list_key, json_string_value(value));
 
-    for (size_t i = 0; i < json_array_size(list); i++)
-        has |= json_equal(json_array_get(list, i), value);
     json_decref(value);
     return has;
 }
@@ -167,7 +165,7 @@ json_t *daemons_filter(json_t *reports, const struct invocation *invocation)
         json_t *report = json_array_get(reports, i);
         bool is_meant = options->path ? member_is_true(report, "is_target") ||
                                             report_has(report, "path", "", options->path)
-                                      : strcmp(member_string(report, "state"), "absent") != 0 &&
+                                      : !member_is(report, "state", "absent") &&
                                             (!invocation->name ||
                                              report_is_named(report, invocation->name, config));
 
@@ -212,8 +210,7 @@ static json_t *reports_callable(const json_t *reports)
     for (size_t i = 0; i < json_array_size(reports); i++) {
         json_t *report = json_array_get(reports, i);
 
-        if (!member_is_true(report, "in_connect") &&
-            strcmp(member_string(report, "state"), "running") == 0)
+        if (!member_is_true(report, "in_connect") && member_is(report, "state", "running"))
             json_array_append(
                 file_is_same(member_string(report, "directory"), ".") ? here : elsewhere, report);
     }
@@ -244,7 +241,7 @@ static bool reports_are_vacant(const json_t *reports, const char *name, struct e
                         "%s is not shared, so only its host can call it; "
                         "to try it, run mcp-sockd call -- COMMAND",
                         name);
-        if (strcmp(member_string(report, "state"), "hung") == 0)
+        if (member_is(report, "state", "hung"))
             return FAIL(error, "%s", member_string(report, "problem"));
     }
     return true;

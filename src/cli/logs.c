@@ -30,20 +30,13 @@ static struct {
     const struct invocation *invocation;
     bool has_target, follows;
     struct survey survey;
-    json_t *asked;           /* the report of each path of the survey */
-    struct origin **origins; /* and its origin */
-    json_t *known;           /* the daemons, by pid, and the files that have been dealt with */
-    char *own_path;          /* the target's, which may be outside the runtime directories */
-    int64_t since;           /* when the history was read; 0 until then */
+    json_t *asked;  /* the report of each path of the survey, with its `origin` */
+    json_t *known;  /* the daemons, by pid, and the files that have been dealt with */
+    char *own_path; /* the target's, which may be outside the runtime directories */
+    int64_t since;  /* when the history was read; 0 until then */
     bool is_gathering, has_found;
     struct timer print;
 } self;
-
-/* Returns false if it was known. */
-static bool known_add(const char *key)
-{
-    return !json_object_get(self.known, key) && !json_object_set_new(self.known, key, json_true());
-}
 
 static struct error daemon_key(const json_t *report)
 {
@@ -54,7 +47,7 @@ static struct error daemon_key(const json_t *report)
 }
 
 /* Shows a log, given a daemon's answer or its note. */
-static void log_gather(const json_t *place, struct origin *origin)
+static void log_gather(const json_t *place, const json_t *origin)
 {
     const char *journal = member_string(place, "journal");
     const json_t *end = json_object_get(place, "file_bytes");
@@ -68,7 +61,7 @@ static void log_gather(const json_t *place, struct origin *origin)
 
     if (*journal)
         records_add_note(origin, "its whole log is in the journal: %s", journal);
-    self.has_found |= *journal || (*part.path && (known_add(part.path) || self.since) &&
+    self.has_found |= *journal || (*part.path && (set_add(self.known, part.path) || self.since) &&
                                    log_part_read(part, origin));
 }
 
@@ -85,7 +78,7 @@ static void logs_on_print(void *context)
 static void logs_on_heard(struct survey *survey, size_t index, const struct message *message)
 {
     json_t *report = json_array_get(self.asked, index);
-    struct origin *origin = self.origins[index];
+    const json_t *origin = json_object_get(report, "origin");
     struct text method = message ? message_field(message, FIELD_METHOD) : TEXT("");
     struct text params = message ? message_field(message, FIELD_PARAMS) : TEXT("");
 
@@ -116,7 +109,7 @@ static void logs_on_heard(struct survey *survey, size_t index, const struct mess
 /* A daemon that does not know the method still says in its report where it logs. */
 static json_t *place_of_report(const json_t *report)
 {
-    if (strcmp(member_string(report, "log"), "journal") != 0)
+    if (!member_is(report, "log", "journal"))
         return json_pack("{s:s}", "file", member_string(report, "log"));
     char *command = inspect_journal_command((pid_t)member_number(report, "pid"));
     json_t *place = json_pack("{s:o}", "journal", value_of_string(command));
@@ -127,7 +120,7 @@ static json_t *place_of_report(const json_t *report)
 static void logs_on_answer(struct survey *survey, size_t index, const struct query *query)
 {
     const json_t *report = json_array_get(self.asked, index);
-    struct origin *origin = self.origins[index];
+    const json_t *origin = json_object_get(report, "origin");
     json_t *place = query->result ? json_incref(query->result) : place_of_report(report);
 
     (void)survey;
@@ -145,15 +138,12 @@ static void logs_on_answer(struct survey *survey, size_t index, const struct que
 
 static void daemon_add(json_t *report)
 {
-    const char *state = member_string(report, "state");
-    size_t index = self.survey.paths.count;
-
     if (json_object_get(report, "problem")) {
-        if (strcmp(state, "absent") != 0 && (self.has_target || strcmp(state, "no-daemon") != 0))
+        if (!member_is(report, "state", "absent") &&
+            (self.has_target || !member_is(report, "state", "no-daemon")))
             records_add_note(origin_of(report), "%s", member_string(report, "problem"));
-    } else if (known_add(daemon_key(report).text)) {
-        self.origins = mem_resize(self.origins, (index + 1) * sizeof(struct origin *));
-        self.origins[index] = origin_of(report);
+    } else if (set_add(self.known, daemon_key(report).text)) {
+        json_object_set(report, "origin", origin_of(report));
         json_array_append(self.asked, report);
         words_add(&self.survey.paths, member_string(report, "path"));
     }
@@ -291,7 +281,6 @@ int command_logs(const struct invocation *invocation)
     records_clear();
     json_decref(self.asked);
     json_decref(self.known);
-    free(self.origins);
     free(self.own_path);
     return self.has_found || !self.has_target ? EXIT_SUCCESS : EXIT_FAILURE;
 }

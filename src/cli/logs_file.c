@@ -43,7 +43,7 @@ static const char *level_take(const char **line)
 }
 
 /* A line without a time has that of the line before it, or else the file's. */
-static void lines_add(char *rest, int64_t time, const struct log_part *part, struct origin *origin)
+static void lines_add(char *rest, int64_t time, const struct log_part *part, const json_t *origin)
 {
     for (const char *line; (line = strsep(&rest, "\n"));) {
         const char *level = time_take(&line, &time) ? level_take(&line) : "info";
@@ -57,7 +57,7 @@ static void lines_add(char *rest, int64_t time, const struct log_part *part, str
 }
 
 static void file_add(int fd, const struct stat *info, const struct log_part *part,
-                     struct origin *origin)
+                     const json_t *origin)
 {
     off_t end = part->end < 0 ? info->st_size : LESSER(part->end, info->st_size);
     off_t start = GREATER(end - part->most, 0);
@@ -72,7 +72,7 @@ static void file_add(int fd, const struct stat *info, const struct log_part *par
 }
 
 /* Only a regular file is read: a log can also be a terminal or a pipe. */
-static int file_open(const char *path, struct stat *info, struct origin *origin)
+static int file_open(const char *path, struct stat *info, const json_t *origin)
 {
     if (stat(path, info) < 0 || !S_ISREG(info->st_mode))
         return -1;
@@ -82,7 +82,7 @@ static int file_open(const char *path, struct stat *info, struct origin *origin)
     return fd;
 }
 
-bool log_part_read(struct log_part part, struct origin *origin)
+bool log_part_read(struct log_part part, const json_t *origin)
 {
     struct stat info;
     struct stat old_info;

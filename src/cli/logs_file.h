@@ -14,4 +14,4 @@ struct log_part {
 };
 
 /* Returns false if there is no such file. */
-bool log_part_read(struct log_part part, struct origin *origin);
+bool log_part_read(struct log_part part, const json_t *origin);

@@ -7,7 +7,6 @@
 #include "cli/daemons.h"
 #include "cli/print.h"
 #include "os/clock.h"
-#include "os/error.h"
 #include "os/escape.h"
 #include "os/file.h"
 
@@ -18,79 +17,57 @@ enum {
     LABEL_WIDTH_MAX = 24
 };
 
-struct origin {
-    struct origin *next;
-    char *name, *directory;
-    char *members;     /* those two, as JSON without its closing brace */
-    bool is_ambiguous; /* the name is that of a server in another directory too */
-    json_t *notes;     /* each is made once */
-};
-
 struct record {
     int64_t time;
     size_t serial;
-    const struct origin *origin;
+    const json_t *origin;
     enum record_type type;
     char *members;
 };
 
 static struct {
-    struct origin *origins;
+    json_t *origins; /* by name, and then by directory */
+    json_t *notes;   /* each is made once */
     struct record *records;
     size_t count, room;
     size_t label_width;
     char day[16];
 } self;
 
-static struct cell origin_label(const struct origin *origin)
+/* A name that servers in several directories have gets the directory too. */
+static struct cell origin_label(const json_t *origin)
 {
-    if (!origin->is_ambiguous)
-        return cell("%s", origin->name);
-    return cell("%s@%s", origin->name, file_name(cell_of_path(origin->directory).text));
+    const char *name = member_string(origin, "name");
+
+    if (json_object_size(json_object_get(self.origins, name)) < 2)
+        return cell("%s", name);
+    return cell("%s@%s", name, file_name(cell_of_path(member_string(origin, "directory")).text));
 }
 
-static void origin_make_room(const struct origin *origin)
-{
-    size_t width = text_width(origin_label(origin).text);
-
-    self.label_width = GREATER(self.label_width, LESSER(width, LABEL_WIDTH_MAX));
-}
-
-struct origin *origin_of(const json_t *report)
+json_t *origin_of(const json_t *report)
 {
     char *name = daemon_name(report);
     const char *directory = member_string(report, "directory");
-    struct origin *namesake = NULL;
+    const char *key;
+    const json_t *each;
 
-    for (struct origin *other = self.origins; other; other = other->next) {
-        if (strcmp(other->name, name) != 0)
-            continue;
-        if (strcmp(other->directory, directory) == 0) {
-            free(name);
-            return other;
-        }
-        namesake = other;
+    if (!self.origins) {
+        self.origins = json_object();
+        self.notes = json_object();
     }
-    json_t *members =
-        json_pack("{s:o, s:s}", "name", value_of_string(name), "directory", directory);
-    struct origin *origin = mem_alloc(sizeof *origin);
-    *origin = (struct origin){.next = self.origins,
-                              .name = name,
-                              .directory = mem_string(directory),
-                              .members = json_dumps(members, JSON_COMPACT),
-                              .is_ambiguous = namesake != NULL,
-                              .notes = json_object()};
-    *strrchr(origin->members, '}') = '\0';
-    json_decref(members);
-    origin_make_room(origin);
-    if (namesake) {
-        namesake->is_ambiguous = true;
-        origin_make_room(namesake);
-    }
-    return self.origins = origin;
+    json_t *namesakes = member_open(self.origins, name);
+    if (!json_object_get(namesakes, directory))
+        json_object_set_new(
+            namesakes, directory,
+            json_pack("{s:o, s:s}", "name", value_of_string(name), "directory", directory));
+    json_object_foreach (namesakes, key, each)
+        self.label_width = GREATER(self.label_width, text_width(origin_label(each).text));
+    self.label_width = LESSER(self.label_width, LABEL_WIDTH_MAX);
+    free(name);
+    return json_object_get(namesakes, directory);
 }
 
-void records_add(struct origin *origin, enum record_type type, struct text members)
+void records_add(const json_t *origin, enum record_type type, struct text members)
 {
     if (members.len <= strlen(TIME_OPENING))
         return;
@@ -105,29 +82,31 @@ void records_add(struct origin *origin, enum record_type type, struct text membe
     self.count++;
 }
 
-void records_add_new(struct origin *origin, enum record_type type, int64_t time, json_t *members)
+void records_add_new(const json_t *origin, enum record_type type, int64_t time, json_t *members)
 {
     json_t *whole = json_pack("{s:I}", "time", (json_int_t)time);
 
-    json_object_update_new(whole, members);
+    json_object_update(whole, members);
     char *text = json_dumps(whole, JSON_COMPACT);
     records_add(origin, type, (struct text){text, strlen(text)});
     free(text);
     json_decref(whole);
+    json_decref(members);
 }
 
-void records_add_note(struct origin *origin, const char *format, ...)
+void records_add_note(const json_t *origin, const char *format, ...)
 {
-    struct error note;
+    json_t *made = member_open(member_open(self.notes, member_string(origin, "name")),
+                               member_string(origin, "directory"));
     va_list args;
 
     va_start(args, format);
-    vsnprintf(note.text, sizeof note.text, format, args);
+    char *note = mem_vformat(format, args);
     va_end(args);
-    if (!json_object_get(origin->notes, note.text))
+    if (set_add(made, note))
         records_add_new(origin, RECORD_NOTE, clock_wall(),
-                        json_pack("{s:o}", "text", value_of_string(note.text)));
-    json_object_set_new_nocheck(origin->notes, note.text, json_true());
+                        json_pack("{s:o}", "text", value_of_string(note)));
+    free(note);
 }
 
 static void print_escaped(enum colour colour, const char *text)
@@ -234,7 +213,7 @@ static void record_print(const struct record *record)
     else if (record->type == RECORD_CALL)
         call_print(members);
     else if (record->type == RECORD_LOG)
-        log_print(members, record->origin->name);
+        log_print(members, member_string(record->origin, "name"));
     else if (record->type == RECORD_LOST)
         lost_print(members);
     else
@@ -246,7 +225,9 @@ static void record_print_json(const struct record *record, bool is_terminal)
 {
     static const char *const types[] = {"log", "call", "message", "lost", "note"};
 
-    printf("%s,\"type\":\"%s\",", record->origin->members, types[record->type]);
+    putchar('{');
+    json_dumpf(record->origin, stdout, JSON_COMPACT | JSON_EMBED);
+    printf(",\"type\":\"%s\",", types[record->type]);
     if (is_terminal)
         print_escaped(COLOUR_NONE, record->members + 1);
     else
@@ -286,11 +267,6 @@ void records_clear(void)
     while (self.count)
         free(self.records[--self.count].members);
     free(self.records);
-    for (struct origin *origin; (origin = self.origins); free(origin)) {
-        self.origins = origin->next;
-        free(origin->name);
-        free(origin->directory);
-        free(origin->members);
-        json_decref(origin->notes);
-    }
+    json_decref(self.origins);
+    json_decref(self.notes);
 }

@@ -14,18 +14,18 @@ enum record_type {
     RECORD_NOTE,
 };
 
-/* Where records come from: a daemon, or the log of one that has stopped. */
-struct origin;
-
-/* The origin of that name and directory. It lasts until records_clear(). */
-struct origin *origin_of(const json_t *report);
+/*
+ * Where records come from: the `name` and `directory` of a daemon, or of the log of one that has
+ * stopped. It lasts until records_clear().
+ */
+json_t *origin_of(const json_t *report);
 
 /* `members` is a JSON object that starts with its "time". */
-void records_add(struct origin *origin, enum record_type type, struct text members);
+void records_add(const json_t *origin, enum record_type type, struct text members);
 /* Takes over the object, and puts the time in front of its members. */
-void records_add_new(struct origin *origin, enum record_type type, int64_t time, json_t *members);
+void records_add_new(const json_t *origin, enum record_type type, int64_t time, json_t *members);
 /* A remark by `logs` itself. */
-void records_add_note(struct origin *origin, const char *format, ...) PRINTF(2, 3);
+void records_add_note(const json_t *origin, const char *format, ...) PRINTF(2, 3);
 
 /* Prints and forgets them. */
 void records_print(bool as_json);

@@ -12,9 +12,8 @@
 
 static void name_print_once(json_t *printed, const char *name)
 {
-    if (*name && !json_object_get(printed, name))
+    if (*name && set_add(printed, name))
         print_line(stdout, "%s", name);
-    json_object_set_new_nocheck(printed, name, json_true());
 }
 
 static bool configured_print(json_t *printed, const char *path)

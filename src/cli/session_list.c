@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "wire/compose.h"
+#include "wire/member.h"
 
 /* These end a list that goes on for ever. */
 enum {
@@ -21,11 +22,10 @@ struct listing {
 static bool listing_remember(struct listing *listing, const json_t *value)
 {
     char *key = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
-    size_t before = json_object_size(listing->seen);
+    bool is_new = set_add(listing->seen, key);
 
-    json_object_set_new_nocheck(listing->seen, key, json_null());
     free(key);
-    return json_object_size(listing->seen) > before;
+    return is_new;
 }
 
 /* Returns false if the page has no new item, and leads to one that has been fetched. */

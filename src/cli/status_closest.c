@@ -105,7 +105,7 @@ void reports_add_closest(const json_t *reports)
 
         command = member_string(report_facts(report), "command");
         if (!*command || member_is_true(report, "in_connect") ||
-            strcmp(member_string(report, "state"), "running") != 0)
+            !member_is(report, "state", "running"))
             continue;
         if (!json_object_get(families, command))
             json_object_set_new(families, command, json_array());

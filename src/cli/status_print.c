@@ -55,7 +55,7 @@ static enum health report_health(const json_t *report)
         member_is_true(report, "outdated"))
         return HEALTH_OUTDATED;
     for (size_t i = 0; i < json_array_size(servers); i++)
-        if (strcmp(member_string(json_array_get(servers, i), "state"), "starting") != 0)
+        if (!member_is(json_array_get(servers, i), "state", "starting"))
             return HEALTH_RUNNING;
     return json_array_size(servers) ? HEALTH_STARTING : HEALTH_IDLE;
 }
@@ -78,12 +78,10 @@ static void rows_add(json_t *rows, const json_t *report)
     row_add(row, "processes", (long long)json_array_size(json_object_get(report, "servers")));
     row_add(row, "bytes", member_number(report, "total_bytes"));
     row_add(row, "health", GREATER(report_health(report) - member_number(row, "health"), 0));
-    if (!json_object_get(row, "hosts"))
-        json_object_set_new(row, "hosts", json_object());
     for (size_t i = 0; i < json_array_size(clients); i++) {
         struct cell host = cell_of_host(member_string(json_array_get(clients, i), "name"));
 
-        row_add(rows_open(json_object_get(row, "hosts"), host.text), "count", 1);
+        row_add(rows_open(member_open(row, "hosts"), host.text), "count", 1);
     }
 }
 
@@ -101,7 +99,7 @@ static void row_finish(json_t *row)
                     member_string(json_array_get(hosts, i), "name"));
     json_object_set_new(row, "hosts", json_string(list.text));
     json_decref(hosts);
-    if (strcmp(member_string(row, "state"), "running") == 0)
+    if (member_is(row, "state", "running"))
         json_object_set_new(row, "state", json_string(healths[member_number(row, "health")]));
     else if (!member_number(row, "bytes"))
         json_object_del(row, "processes");
@@ -127,15 +125,6 @@ void status_print_rows(const json_t *reports)
         row_finish(json_array_get(rows, i));
     table_print(columns, rows);
     json_decref(rows);
-}
-
-/* Gathers each remark, and each of its details, once. `detail` may be NULL. */
-static void remarks_add(json_t *remarks, struct cell remark, const char *detail)
-{
-    if (!json_object_get(remarks, remark.text))
-        json_object_set_new(remarks, remark.text, json_object());
-    if (detail)
-        json_object_set_new(json_object_get(remarks, remark.text), detail, json_true());
 }
 
 static void remark_print(const char *remark, json_t *details, size_t most)
@@ -172,7 +161,9 @@ static void remarks_add_closest(json_t *remarks, const json_t *report, bool in_f
     if (is_here)
         subject = cell("%s in %s", subject.text,
                        path_cut(cell_of_path(directory).text, PROJECT_WIDTH).text);
-    remarks_add(remarks, cell("%s run the same command, but differ in:", subject.text), detail);
+    set_add(
+        member_open(remarks, cell("%s run the same command, but differ in:", subject.text).text),
+        detail);
     free(detail);
     free(differences);
 }
@@ -197,7 +188,7 @@ static void remarks_add_states(json_t *remarks, const json_t *report)
 
     for (size_t i = 0; i < COUNT(states); i++)
         if (states[i].applies)
-            remarks_add(remarks, cell("%s %s", name_cell(report).text, states[i].text), NULL);
+            member_open(remarks, cell("%s %s", name_cell(report).text, states[i].text).text);
 }
 
 /* Only the user can know that a server may be shared, so this says where that would pay. */
@@ -216,15 +207,17 @@ static void remarks_add_copies(json_t *remarks, const json_t *reports)
     }
     json_object_foreach (copies, name, count)
         if (json_integer_value(count) >= MANY_COPIES)
-            remarks_add(
-                remarks, cell("%s runs %lld times, unshared.", name, member_number(copies, name)),
+            set_add(
+                member_open(
+                    remarks,
+                    cell("%s runs %lld times, unshared.", name, member_number(copies, name)).text),
                 "  If it keeps nothing of one window's, run: mcp-sockd setup NAME --shared");
     json_decref(copies);
 }
 
 void status_print_remarks(const json_t *reports, bool in_full)
 {
-    json_t *remarks = json_object();
+    json_t *remarks = json_object(); /* each once, with the set of its details */
     const char *remark;
     json_t *details;
 
@@ -265,7 +258,7 @@ static void totals_add(struct totals *totals, const json_t *report)
         long long window = member_number(json_array_get(clients, i), "window");
 
         if (window)
-            json_object_set_new(totals->windows, cell("%lld", window).text, json_true());
+            set_add(totals->windows, cell("%lld", window).text);
     }
 }
 

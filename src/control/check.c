@@ -49,18 +49,11 @@ json_t *check_compose(const struct definition *wanted, const struct invocation *
 
 bool check_names_digest(const json_t *question, struct digest digest)
 {
-    const json_t *digests = json_object_get(question, "digests");
-
-    for (size_t i = 0; i < json_array_size(digests); i++) {
-        const char *hex = json_string_value(json_array_get(digests, i));
-
-        if (hex && strcmp(hex, digest.hex) == 0)
-            return true;
-    }
-    return false;
+    return member_lists(question, "digests", digest.hex);
 }
 
-static bool member_is(const json_t *question, const char *key, const char *text)
+/* Whether a member is the text, as value_of_string() spells it. */
+static bool member_spells(const json_t *question, const char *key, const char *text)
 {
     json_t *value = value_of_string(text);
     bool is_equal = json_equal(json_object_get(question, key), value);
@@ -80,9 +73,10 @@ bool check_names_daemon(const json_t *question, const struct definition *running
         (!running->config || strcmp(name, running->name) != 0))
         return true;
     return running->config && !running->is_on_demand &&
-           member_is(question, "config", running->config) &&
-           member_is(question, "name", running->name) &&
-           (!running->uses.directory || member_is(question, "directory", directory_digest().hex));
+           member_spells(question, "config", running->config) &&
+           member_spells(question, "name", running->name) &&
+           (!running->uses.directory ||
+            member_spells(question, "directory", directory_digest().hex));
 }
 
 char *check_differences(const struct definition *wanted, const json_t *answer)

@@ -23,9 +23,9 @@ static void slot_ask(struct survey_slot *slot)
     query_start(&slot->query, survey->paths.items[slot->index], survey->method, survey->params);
 }
 
-static void slot_free(struct survey_slot **list, struct survey_slot *slot)
+static void slot_free(struct survey *survey, struct survey_slot *slot)
 {
-    DL_DELETE(*list, slot);
+    DL_DELETE(survey->slots, slot);
     query_clear(&slot->query);
     free(slot);
 }
@@ -36,13 +36,14 @@ static void slot_on_heard(struct query *query, const struct message *message)
 
     slot->survey->heard(slot->survey, slot->index, message);
     if (!message)
-        slot_free(&slot->survey->following, slot);
+        slot_free(slot->survey, slot);
 }
 
+/* One that follows does not count, since it keeps its descriptor. */
 static bool survey_holds_descriptor(const struct survey *survey)
 {
     for (const struct survey_slot *slot = survey->slots; slot; slot = slot->next)
-        if (slot->query.link)
+        if (slot->query.link && !slot->query.is_following)
             return true;
     return false;
 }
@@ -57,12 +58,8 @@ static void slot_on_done(struct query *query)
         return;
     if (survey->each)
         survey->each(survey, slot->index, query);
-    if (query->is_following) {
-        DL_DELETE(survey->slots, slot);
-        DL_APPEND(survey->following, slot);
-    } else {
-        slot_free(&survey->slots, slot);
-    }
+    if (!query->is_following)
+        slot_free(survey, slot);
     survey->open--;
     survey_start(survey);
 }
@@ -112,9 +109,7 @@ void survey_run(struct survey *survey)
 void survey_clear(struct survey *survey)
 {
     while (survey->slots)
-        slot_free(&survey->slots, survey->slots);
-    while (survey->following)
-        slot_free(&survey->following, survey->following);
+        slot_free(survey, survey->slots);
     survey->next = survey->open = 0;
     timer_stop(&survey->timer);
     words_clear(&survey->paths);

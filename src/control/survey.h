@@ -16,7 +16,7 @@ struct survey {
     void *context;
 
     size_t next, open;
-    struct survey_slot *slots, *following;
+    struct survey_slot *slots;
     struct timer timer;
 };
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "os/file.h"
+#include "wire/member.h"
 
 /* Where entries stand. In a file that is no host's, the key may tell whose form they have. */
 static const struct {
@@ -14,26 +15,15 @@ static const struct {
     {"context_servers", "zed"}, {"mcp", "opencode"},
 };
 
-static bool list_has(const json_t *list, const char *name)
-{
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        const char *item = json_string_value(json_array_get(list, i));
-
-        if (item && strcmp(item, name) == 0)
-            return true;
-    }
-    return false;
-}
-
 /* Gemini CLI and Claude Code keep some of an entry's settings beside its section, in `holder`. */
 static void entry_apply_settings(struct host_entry *entry, const json_t *holder)
 {
     const json_t *mcp = json_object_get(holder, "mcp");
-    const json_t *allowed = json_object_get(mcp, "allowed");
 
-    entry->is_disabled = list_has(json_object_get(holder, "disabledMcpServers"), entry->name) ||
-                         list_has(json_object_get(mcp, "excluded"), entry->name) ||
-                         (json_array_size(allowed) && !list_has(allowed, entry->name));
+    entry->is_disabled = member_lists(holder, "disabledMcpServers", entry->name) ||
+                         member_lists(mcp, "excluded", entry->name) ||
+                         (json_array_size(json_object_get(mcp, "allowed")) &&
+                          !member_lists(mcp, "allowed", entry->name));
 }
 
 /* `common` has the members that all of the section's entries share. */
@@ -166,8 +156,8 @@ static void entries_apply_sandbox(struct host_file *file)
 
     if (user)
         sandbox = sandbox_find(user);
-    bool is_on = json_is_true(sandbox) || json_string_length(sandbox) ||
-                 json_is_true(json_object_get(sandbox, "enabled"));
+    bool is_on =
+        json_is_true(sandbox) || json_string_length(sandbox) || member_is_true(sandbox, "enabled");
     if (variable && *variable)
         is_on = strcmp(variable, "0") != 0 && strcasecmp(variable, "false") != 0;
     for (size_t i = 0; i < file->count; i++)
@@ -182,7 +172,7 @@ static void entries_apply_refusals(struct host_file *file, const char *name)
 
     for (size_t i = 0; i < file->count; i++)
         file->entries[i].is_disabled |=
-            list_has(json_object_get(settings, "disabledMcpjsonServers"), file->entries[i].name);
+            member_lists(settings, "disabledMcpjsonServers", file->entries[i].name);
     json_decref(settings);
 }
 
@@ -266,7 +256,7 @@ void host_file_narrow(struct host_file *file)
 
         if (entry.project != file->project && strcmp(entry.project, project) != 0)
             continue;
-        entry.is_disabled |= list_has(json_object_get(settings, "disabledMcpServers"), entry.name);
+        entry.is_disabled |= member_lists(settings, "disabledMcpServers", entry.name);
         if (!place)
             json_object_set_new(places, entry.name, json_integer((json_int_t)kept));
         file->entries[place ? (size_t)json_integer_value(place) : kept++] = entry;

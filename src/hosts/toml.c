@@ -91,8 +91,8 @@ static void origin_set(struct parser *parser, const json_t *value, enum origin o
 }
 
 /* A table's member. If it is missing, it is made with this origin. */
-static json_t *member_open(struct parser *parser, json_t *table, const json_t *key,
-                           enum origin origin)
+static json_t *table_member(struct parser *parser, json_t *table, const json_t *key,
+                            enum origin origin)
 {
     json_t *member = json_object_get(table, json_string_value(key));
 
@@ -133,7 +133,7 @@ static json_t *key_read(struct parser *parser, json_t **table, enum origin wante
     json_t *key;
 
     while ((key = key_part_read(parser, extent)) && parser_take(parser, '.')) {
-        json_t *member = member_open(parser, *table, key, wanted);
+        json_t *member = table_member(parser, *table, key, wanted);
         enum origin origin = origin_get(parser, member);
 
         json_decref(key);
@@ -228,7 +228,7 @@ static json_t *header_read(struct parser *parser, json_t *table)
     json_t *key = key_read(parser, &table, ORIGIN_IMPLIED, &unused);
     if (!key)
         return NULL;
-    table = member_open(parser, table, key, wanted);
+    table = table_member(parser, table, key, wanted);
     json_decref(key);
     if (origin_get(parser, table) != wanted)
         return parser_fail(parser, "the table is defined twice");
