@@ -31,6 +31,9 @@ TRY_FLAG([HARDEN_CFLAGS], [-fPIE])
 TRY_FLAG([HARDEN_LDFLAGS], [-fPIE -pie])
 TRY_FLAG([HARDEN_LDFLAGS], [-Wl,-z,relro,-z,now])
 TRY_FLAG([HARDEN_LDFLAGS], [-Wl,-z,noexecstack])
+dnl Inlining across files. Fat objects keep ar and nm working without a plugin.
+TRY_FLAG([LTO_CFLAGS], [-flto=auto -ffat-lto-objects])
+AC_SUBST([LTO_CFLAGS])
 AC_SUBST([HARDEN_CFLAGS])
 AC_SUBST([HARDEN_LDFLAGS])
 

@@ -21,11 +21,8 @@ enum {
 static void session_send(const struct session *session, struct message *message,
                          const struct edit *edits, size_t count)
 {
-    struct text parts[PARTS_MAX];
-    size_t part_count = message_splice(message, edits, count, parts);
-
-    for (size_t i = 0; session->upstream && i < part_count; i++)
-        link_send(session->upstream->link, parts[i], NULL);
+    if (session->upstream)
+        link_send(session->upstream->link, message, edits, count);
     free(message);
 }
 

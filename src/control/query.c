@@ -147,7 +147,7 @@ void query_start(struct query *query, const char *path, const char *method, json
         return;
     struct message *request = compose_request(method, json_incref(params));
     query->link = link_open(stream_of_socket(fd), LINE_LIMIT, &handler, query);
-    link_send(query->link, message_text(request, request->line), NULL);
+    link_send(query->link, request, NULL, 0);
     link_flush(query->link);
     free(request);
 }

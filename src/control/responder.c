@@ -48,7 +48,7 @@ static void caller_free(void *context)
 
 static void caller_send(const struct caller *caller, struct message *message)
 {
-    link_send(caller->link, message_text(message, message->line), NULL);
+    link_send(caller->link, message, NULL, 0);
     free(message);
 }
 
@@ -78,14 +78,12 @@ static void caller_tell(const struct caller *caller, enum topic topic, const str
                         size_t count)
 {
 #define OPENING(method) TEXT("{\"jsonrpc\":\"2.0\",\"method\":\"" method "\",\"params\":")
-    link_send(caller->link,
-              topic == TOPIC_CALL  ? OPENING("call")
-              : topic == TOPIC_LOG ? OPENING("log")
-                                   : OPENING("message"),
-              NULL);
+    link_send_text(caller->link, topic == TOPIC_CALL  ? OPENING("call")
+                                 : topic == TOPIC_LOG ? OPENING("log")
+                                                      : OPENING("message"));
     for (size_t i = 0; i < count; i++)
-        link_send(caller->link, parts[i], NULL);
-    link_send(caller->link, TEXT("}\n"), NULL);
+        link_send_text(caller->link, parts[i]);
+    link_send_text(caller->link, TEXT("}\n"));
 }
 
 void responder_tell(const struct control_call *to, enum topic topic, const struct text *parts,

@@ -202,7 +202,7 @@ void calls_observe(const struct call_end *call)
 {
     bool has_failed = call->outcome != CALL_OK && call->outcome != CALL_CANCELLED;
     struct name *tool = tool_of(call);
-    int64_t now = clock_stamp();
+    int64_t now = clock_held_wall();
 
     if (!self.ring)
         self.ring = mem_zeroed(sizeof *self.ring);

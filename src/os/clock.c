@@ -2,10 +2,10 @@
 
 #include <time.h>
 
-static bool holds_stamp;
-static int64_t stamp;
+static bool is_held;
+static int64_t held_now, held_wall; /* 0 until they are asked for */
 
-static int64_t clock_read(clockid_t clock)
+static __attribute__((noinline)) int64_t clock_read(clockid_t clock)
 {
     struct timespec now;
 
@@ -27,15 +27,22 @@ int64_t clock_wall(void)
     return clock_read(CLOCK_REALTIME);
 }
 
-int64_t clock_stamp(void)
+int64_t clock_held_now(void)
 {
-    if (!holds_stamp || !stamp)
-        stamp = clock_wall();
-    return stamp;
+    if (!is_held || !held_now)
+        held_now = clock_now();
+    return held_now;
 }
 
-void clock_hold_stamp(bool holds)
+int64_t clock_held_wall(void)
 {
-    holds_stamp = holds;
-    stamp = 0;
+    if (!is_held || !held_wall)
+        held_wall = clock_wall();
+    return held_wall;
+}
+
+void clock_hold(bool holds)
+{
+    is_held = holds;
+    held_now = held_wall = 0;
 }

@@ -9,6 +9,7 @@
 int64_t clock_now(void);  /* monotonic, in steps of up to 10 ms */
 int64_t clock_wall(void); /* since 1970 */
 
-/* As clock_wall(), but the same for as long as it is held: the lines of one read came at once. */
-int64_t clock_stamp(void);
-void clock_hold_stamp(bool holds);
+/* The same two, but they stand still while they are held: the lines of one read came at once. */
+int64_t clock_held_now(void);
+int64_t clock_held_wall(void);
+void clock_hold(bool holds);

@@ -33,7 +33,8 @@ static void ping_expire(void *ping)
 }
 
 /* Some servers ignore pings. At their limit the oldest is given up, or all behind would wait. */
-static void client_note_limit(struct client *client, const struct request *held)
+static __attribute__((cold, noinline)) void client_note_limit(struct client *client,
+                                                              const struct request *held)
 {
     struct request *oldest = client->peer.sent;
 
@@ -301,7 +302,8 @@ static void request_forward(struct client *client, struct request *request,
     if (server->peer.router->policy.watches_health)
         health_note_request(server, request);
     lost_state_note_call(client, request);
-    request->level = log_level_parse(message_field(message, FIELD_META_LEVEL));
+    if (message_has(message, FIELD_META_LEVEL))
+        request->level = log_level_parse(message_field(message, FIELD_META_LEVEL));
     if (request->method == METHOD_SUBSCRIBE || request->method == METHOD_UNSUBSCRIBE)
         subscriptions_forward(client, request, message);
     else if (request->method == METHOD_SET_LEVEL)

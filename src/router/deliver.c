@@ -94,7 +94,7 @@ static void deliver_response(struct server *server, const struct message *respon
     if (message_has(response, FIELD_SERVER_INFO) && !facts->name)
         facts->name = value_name(message_field(response, FIELD_SERVER_INFO));
     if (server->peer.router->policy.guards_servers)
-        server->peer.answered_at = clock_now();
+        server->peer.answered_at = clock_held_now();
     listen_note_end(server, request, response);
     if (request && request_is_awaited(request)) {
         response_observe(request, response);

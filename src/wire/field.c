@@ -2,10 +2,7 @@
 
 #include "os/mem.h"
 
-#define QUOTED(name)                                                                               \
-    {                                                                                              \
-        "\"" name "\"", sizeof(name) + 1                                                           \
-    }
+#define QUOTED(name) sizeof(name) + 1, "\"" name "\""
 
 const struct field_key field_keys[] = {
     {SCOPE_MESSAGE, FIELD_JSONRPC, QUOTED("jsonrpc")},
@@ -57,7 +54,8 @@ uint8_t field_places[UINT8_MAX + 1];
 void fields_index(void)
 {
     for (size_t i = 0; i < COUNT(field_keys); i++) {
-        uint8_t hash = field_hash(field_keys[i].scope, field_keys[i].name);
+        const struct field_key *key = &field_keys[i];
+        uint8_t hash = field_hash(key->scope, (struct text){key->name, key->len});
 
         while (field_places[hash] && field_places[hash] != i + 1)
             hash++;
@@ -65,7 +63,7 @@ void fields_index(void)
     }
 }
 
-enum field field_find_escaped(enum scope scope, struct text key)
+__attribute__((noinline)) enum field field_find_escaped(enum scope scope, struct text key)
 {
     char scratch[VALUE_SCRATCH];
 

@@ -76,9 +76,8 @@ enum scope {
 };
 
 struct field_key {
-    enum scope scope;
-    enum field field;
-    struct text name;
+    uint8_t scope, field, len;
+    char name[61]; /* with its quotes */
 };
 
 extern const struct field_key field_keys[];
@@ -98,9 +97,9 @@ static inline uint8_t field_hash(enum scope scope, struct text key)
 static inline enum field field_find(enum scope scope, struct text key)
 {
     for (uint8_t hash = field_hash(scope, key); field_places[hash]; hash++) {
-        const struct field_key *known = &field_keys[field_places[hash] - 1];
+        const struct field_key *known = &field_keys[field_places[hash] - (size_t)1];
 
-        if (known->scope == scope && text_equal(known->name, key))
+        if (known->scope == scope && text_equal(key, (struct text){known->name, known->len}))
             return known->field;
     }
     return FIELD_NONE;

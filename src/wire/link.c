@@ -208,11 +208,11 @@ static void link_on_readable(int fd, short what, void *context)
         return;
     }
     reading = fd;
-    clock_hold_stamp(true);
+    clock_hold(true);
     if (link_deliver(link, false))
         link_read(link);
     link_proceed(link);
-    clock_hold_stamp(false);
+    clock_hold(false);
     reading = -1;
     links_serve(&after_read);
 }
@@ -320,13 +320,27 @@ void link_free(struct link *link)
     link_schedule(link);
 }
 
-void link_send(struct link *link, struct text text, struct buffer *owner)
+static void link_add(struct link *link, const struct text *parts, size_t count,
+                     struct buffer *owner)
 {
     if (link->output != OUTPUT_OPEN)
         return;
-    outbox_add(&link->outbox, text, owner);
+    outbox_add(&link->outbox, parts, count, owner);
     link->was_full |= link_is_full(link);
     link_schedule_write(link);
+}
+
+void link_send(struct link *link, const struct message *message, const struct edit *edits,
+               size_t count)
+{
+    struct text parts[PARTS_MAX];
+
+    link_add(link, parts, message_splice(message, edits, count, parts), message->owner);
+}
+
+void link_send_text(struct link *link, struct text text)
+{
+    link_add(link, &text, 1, NULL);
 }
 
 size_t link_backlog(const struct link *link)

@@ -25,8 +25,10 @@ struct link *link_open(struct stream stream, size_t limit, const struct link_han
                        void *context);
 void link_free(struct link *link);
 
-/* `owner` is the buffer that holds the text, or NULL. */
-void link_send(struct link *link, struct text text, struct buffer *owner);
+void link_send(struct link *link, const struct message *message, const struct edit *edits,
+               size_t count);
+/* For a line that is written by hand. */
+void link_send_text(struct link *link, struct text text);
 /* Writes what it can now, without waiting for the end of the turn. */
 void link_flush(struct link *link);
 /* Whether a read or a write has shown that the peer closed without reading all that it was sent. */

@@ -7,16 +7,22 @@
 #include "os/mem.h"
 #include "wire/buffer.h"
 
-static enum method method_find(struct text string, bool has_escapes)
+static enum method method_find(struct text string)
 {
-    char scratch[VALUE_SCRATCH];
-    struct text quoted = has_escapes ? value_canonical(string, scratch) : string;
-    struct text name = {quoted.data + 1, quoted.len - 2};
+    struct text name = {string.data + 1, string.len - 2};
 
     for (enum method method = METHOD_OTHER + 1; method < METHOD_COUNT; method++)
         if (text_equal(methods[method].name, name))
             return method;
     return METHOD_OTHER;
+}
+
+static __attribute__((noinline)) enum method method_find_escaped(struct text string)
+{
+    char scratch[VALUE_SCRATCH];
+    struct text canonical = value_canonical(string, scratch);
+
+    return canonical.data == scratch ? method_find(canonical) : METHOD_OTHER;
 }
 
 const char *fault_describe(enum fault fault)
@@ -73,11 +79,13 @@ static bool ids_are_valid(const struct message *message)
            message_field(message, FIELD_META_TOKEN).len <= VALUE_MAX;
 }
 
-void message_classify(struct message *message, bool has_escapes)
+void message_classify(struct message *message)
 {
     struct text method = message_field(message, FIELD_METHOD);
 
-    message->method = value_is_string(method) ? method_find(method, has_escapes) : METHOD_OTHER;
+    message->method = METHOD_OTHER;
+    if (value_is_string(method) && !(message->method = method_find(method)))
+        message->method = method_find_escaped(method);
     if (!message->fault && !ids_are_valid(message))
         message->fault = FAULT_BAD_ID;
     message->kind = message->fault ? MESSAGE_BAD : kind_find(message);
@@ -88,31 +96,29 @@ void message_classify(struct message *message, bool has_escapes)
 size_t message_splice(const struct message *message, const struct edit *edits, size_t count,
                       struct text parts[PARTS_MAX])
 {
-    struct span rest = message->line;
-    size_t used = 0;
+    size_t last = 0;
 
     assert(count <= EDITS_MAX);
-    for (;;) {
-        const struct edit *next = NULL;
-        struct span old = {UINT32_MAX, 0};
+    parts[0] = message_text(message, message->line);
+    for (size_t i = 0; i < count; i++) {
+        struct text old = message_field(message, edits[i].field);
+        struct text *part = &parts[last];
 
-        for (const struct edit *edit = edits; count && edit < edits + count; edit++) {
-            if (!message_has(message, edit->field))
-                continue;
-            struct span span = message->fields[edit->field];
-            if (span.start >= rest.start && span.start < old.start) {
-                next = edit;
-                old = span;
-            }
+        if (!old.len)
+            continue;
+        /* The line's own parts and the edits alternate. Those after the field make room. */
+        for (; part->data > old.data; part -= 2) {
+            part[2] = part[0];
+            part[1] = part[-1];
         }
-        if (!next)
-            break;
-        parts[used++] = message_text(message, (struct span){rest.start, old.start});
-        parts[used++] = next->value;
-        rest.start = old.end;
+        size_t before = (size_t)(old.data - part->data);
+        assert(before + old.len <= part->len);
+        part[2] = (struct text){old.data + old.len, part->len - before - old.len};
+        part[1] = edits[i].value;
+        part->len = before;
+        last += 2;
     }
-    parts[used++] = message_text(message, rest);
-    return used;
+    return last + 1;
 }
 
 static struct message *message_fill(struct message *copy, const struct message *message,

@@ -105,9 +105,12 @@ static inline bool message_asks_for_task(const struct message *message)
 }
 
 /* Sets the kind and the method from the fields, or a fault if they make no message. */
-void message_classify(struct message *message, bool has_escapes);
+void message_classify(struct message *message);
 
-/* Cuts the line into parts, with the edits in place of the old values. Returns how many. */
+/*
+ * Cuts the line into parts, with the edits in place of the old values, and returns how many. No
+ * edited field may be within another.
+ */
 size_t message_splice(const struct message *message, const struct edit *edits, size_t count,
                       struct text parts[PARTS_MAX]);
 

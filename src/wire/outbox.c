@@ -56,12 +56,6 @@ static size_t piece_room(const struct piece *piece)
     return !piece || piece->owner ? 0 : ROOM - (size_t)(piece->data + piece->len - piece->room);
 }
 
-static void piece_fill(struct piece *piece, struct text text)
-{
-    piece->len += text.len;
-    memcpy(piece->data + piece->len - text.len, text.data, text.len);
-}
-
 /* Apart from outbox_add(), so that its usual case has no registers to save. */
 static __attribute__((noinline)) void outbox_extend(struct outbox *outbox, struct text text,
                                                     struct buffer *owner)
@@ -78,19 +72,30 @@ static __attribute__((noinline)) void outbox_extend(struct outbox *outbox, struc
         struct piece *piece = piece_room(outbox->last) ? outbox->last : piece_append(outbox, NULL);
         size_t len = LESSER(text.len, piece_room(piece));
 
-        piece_fill(piece, (struct text){text.data, len});
+        memcpy(piece->data + piece->len, text.data, len);
+        piece->len += len;
         text.data += len;
         text.len -= len;
     }
 }
 
-void outbox_add(struct outbox *outbox, struct text text, struct buffer *owner)
+void outbox_add(struct outbox *outbox, const struct text *parts, size_t count, struct buffer *owner)
 {
-    outbox->len += text.len;
-    if (text.len && text.len < BORROW_MIN && text.len <= piece_room(outbox->last))
-        piece_fill(outbox->last, text);
-    else
-        outbox_extend(outbox, text, owner);
+    struct piece *last = outbox->last;
+    size_t len = 0;
+
+    for (size_t i = 0; i < count; i++)
+        len += parts[i].len;
+    outbox->len += len;
+    if (len >= LESSER(BORROW_MIN, piece_room(last))) {
+        for (size_t i = 0; i < count; i++)
+            outbox_extend(outbox, parts[i], i % 2 ? NULL : owner);
+        return;
+    }
+    char *end = last->data + last->len;
+    last->len += len;
+    for (size_t i = 0; i < count; i++)
+        end += text_copy(end, parts[i]).len;
 }
 
 bool outbox_write(struct outbox *outbox, const struct stream *stream)

@@ -13,8 +13,9 @@ struct outbox {
     unsigned borrowed; /* how many pieces are borrowed */
 };
 
-/* `owner` is the buffer that holds the text, or NULL. */
-void outbox_add(struct outbox *outbox, struct text text, struct buffer *owner);
+/* `owner` is NULL, or the buffer that holds the first part and every second one from there. */
+void outbox_add(struct outbox *outbox, const struct text *parts, size_t count,
+                struct buffer *owner);
 
 /* Makes one write. Returns false, with errno, on an error other than a full stream. */
 bool outbox_write(struct outbox *outbox, const struct stream *stream);

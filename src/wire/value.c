@@ -28,16 +28,11 @@ struct text text_of_number(char *place, uint64_t number)
 {
     size_t len = 1;
 
-    for (uint64_t rest = number; rest >= 10; rest /= 10)
+    for (uint64_t tens = number / 10, bound = 1; tens >= bound; bound *= 10)
         len++;
     for (size_t i = len; i--; number /= 10)
         place[i] = (char)('0' + number % 10);
     return (struct text){place, len};
-}
-
-static bool byte_is_digit(char byte)
-{
-    return byte >= '0' && byte <= '9';
 }
 
 static const char *digits_end(const char *at, const char *end)

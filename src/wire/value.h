@@ -44,6 +44,11 @@ struct text text_copy(char *place, struct text text);
 /* Writes a number's digits at a place with room for them, with less work than printf(). */
 struct text text_of_number(char *place, uint64_t number);
 
+static inline bool byte_is_digit(char byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
 static inline bool value_is_string(struct text value)
 {
     return value.len >= 2 && value.data[0] == '"';

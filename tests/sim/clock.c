@@ -82,7 +82,12 @@ bool timers_run_one(void)
     return true;
 }
 
-int64_t clock_stamp(void)
+int64_t clock_held_now(void)
+{
+    return clock_now();
+}
+
+int64_t clock_held_wall(void)
 {
     return clock_wall();
 }

@@ -12,8 +12,6 @@
 struct link *wires;
 
 /* The router writes one line at a time, in parts. */
-static char unfinished[64 * 1024];
-static size_t unfinished_len;
 
 struct link *wire_new(bool is_server, unsigned number, uid_t uid)
 {
@@ -108,20 +106,24 @@ void link_free(struct link *link)
     DL_DELETE(wires, link);
 }
 
-void link_send(struct link *link, struct text text, struct buffer *owner)
+void link_send(struct link *link, const struct message *message, const struct edit *edits,
+               size_t count)
 {
-    (void)owner;
+    static char bytes[64 * 1024];
+    struct text parts[PARTS_MAX];
+    size_t part_count = message_splice(message, edits, count, parts);
+    size_t len = 0;
+
     REQUIRE(link->handler, "the freed link of %s is written to", link->name);
     if (link->is_finishing)
         return;
-    REQUIRE(unfinished_len + text.len <= sizeof unfinished, "a line to %s has no end", link->name);
-    memcpy(unfinished + unfinished_len, text.data, text.len);
-    unfinished_len += text.len;
-    if (!text.len || text.data[text.len - 1] != '\n')
-        return;
+    for (size_t i = 0; i < part_count; i++) {
+        REQUIRE(len + parts[i].len <= sizeof bytes, "a line to %s is too long", link->name);
+        len += text_copy(bytes + len, parts[i]).len;
+    }
+    REQUIRE(len && bytes[len - 1] == '\n', "a line to %s has no end", link->name);
 
-    struct line *line = line_new(unfinished, unfinished_len - 1);
-    unfinished_len = 0;
+    struct line *line = line_new(bytes, len - 1);
     transcript_add("%s <- %.*s", link->name, (int)line->len - 1, line->text);
     model_on_write(link->party, line);
     DL_APPEND(link->output, line);

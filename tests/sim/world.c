@@ -18,19 +18,14 @@ struct process {
 
 struct world world;
 
-static size_t table_count(const struct table *table)
-{
-    return table->slots ? HASH_CNT(hh, table->slots) - 1 : 0;
-}
-
 size_t world_table_size(void)
 {
     size_t count = 0;
 
     for (const struct client *client = world.router->clients; client; client = client->next)
-        count += table_count(&client->peer.table);
+        count += client->peer.table.count;
     for (const struct server *server = world.router->servers; server; server = server->next)
-        count += table_count(&server->peer.table);
+        count += server->peer.table.count;
     return count;
 }
 

@@ -30,6 +30,11 @@ static void outbox_prepare(bool as_pipe)
     buffer->touched = buffer->size;
 }
 
+static void add(struct text text, struct buffer *owner)
+{
+    outbox_add(&outbox, &text, 1, owner);
+}
+
 static void assert_empty(void)
 {
     ck_assert(!outbox.first && !outbox.last && !outbox.len && !outbox.borrowed);
@@ -42,9 +47,9 @@ TEST(small_parts_are_copied_and_go_out_in_one_write)
 
     outbox_prepare(false);
     memcpy(buffer->data, "one ", 5);
-    outbox_add(&outbox, text_of(buffer->data), buffer);
-    outbox_add(&outbox, TEXT(""), NULL);
-    outbox_add(&outbox, TEXT("two"), NULL);
+    add(text_of(buffer->data), buffer);
+    add(TEXT(""), NULL);
+    add(TEXT("two"), NULL);
     buffer->data[0] = 'X';
     ck_assert_uint_eq(outbox.len, 7);
     ck_assert(outbox_write(&outbox, &stream));
@@ -56,11 +61,11 @@ TEST(small_parts_are_copied_and_go_out_in_one_write)
 TEST(large_parts_are_borrowed_unless_they_would_pin_far_more)
 {
     outbox_prepare(false);
-    outbox_add(&outbox, (struct text){buffer->data, BUFFER_SIZE / 8}, buffer);
+    add((struct text){buffer->data, BUFFER_SIZE / 8}, buffer);
     ck_assert_uint_eq(buffer->holders, 2);
-    outbox_add(&outbox, (struct text){buffer->data, BUFFER_SIZE / 8}, buffer);
+    add((struct text){buffer->data, BUFFER_SIZE / 8}, buffer);
     ck_assert_uint_eq(buffer->holders, 2);
-    outbox_add(&outbox, (struct text){buffer->data, BUFFER_SIZE / 2}, buffer);
+    add((struct text){buffer->data, BUFFER_SIZE / 2}, buffer);
     ck_assert_uint_eq(buffer->holders, 3);
     outbox_clear(&outbox);
     assert_empty();
@@ -71,7 +76,7 @@ TEST(one_write_is_bounded_however_fast_the_reader)
     outbox_prepare(false);
     stream = (struct stream){.out = open("/dev/null", O_WRONLY)};
     for (int i = 0; i < 3; i++)
-        outbox_add(&outbox, (struct text){buffer->data, BUFFER_SIZE}, buffer);
+        add((struct text){buffer->data, BUFFER_SIZE}, buffer);
     ck_assert(outbox_write(&outbox, &stream));
     ck_assert_uint_eq(outbox.len, 3 * BUFFER_SIZE - 256 * 1024);
     outbox_clear(&outbox);
@@ -87,11 +92,16 @@ TEST_LOOP(bytes_keep_their_order_through_partial_writes, 2)
     outbox_prepare(_i);
     while (sent_len + BUFFER_SIZE < sizeof sent || got_len < sent_len) {
         if (sent_len + BUFFER_SIZE < sizeof sent) {
-            size_t len = random_below(random_below(2) ? 100 : BUFFER_SIZE);
-            struct text part = {buffer->data + random_below(BUFFER_SIZE - len), len};
+            struct text parts[3];
+            size_t count = random_below(2) ? 1 : COUNT(parts);
 
-            outbox_add(&outbox, part, random_below(3) ? buffer : NULL);
-            sent_len += text_copy(sent + sent_len, part).len;
+            for (size_t i = 0; i < count; i++) {
+                size_t len = random_below(random_below(2) ? 100 : BUFFER_SIZE / count);
+
+                parts[i] = (struct text){buffer->data + random_below(BUFFER_SIZE - len), len};
+                sent_len += text_copy(sent + sent_len, parts[i]).len;
+            }
+            outbox_add(&outbox, parts, count, random_below(3) ? buffer : NULL);
         }
         ck_assert(outbox_write(&outbox, &stream));
         ssize_t len = read(reader, got + got_len, LESSER(random_below(50000), sent_len - got_len));
@@ -106,7 +116,7 @@ TEST_LOOP(a_reader_that_is_gone_is_an_error, 2)
     outbox_prepare(_i);
     signal(SIGPIPE, SIG_IGN);
     close(reader);
-    outbox_add(&outbox, TEXT("lost"), NULL);
+    add(TEXT("lost"), NULL);
     int cause = outbox_write(&outbox, &stream) ? 0 : errno;
     ck_assert_int_eq(cause, EPIPE);
     outbox_clear(&outbox);

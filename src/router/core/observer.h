@@ -25,7 +25,7 @@ struct call_end {
     const char *host; /* what the client calls itself, or NULL */
     enum method method;
     struct text name;  /* of the tool or prompt: a JSON string as it was sent, or its first bytes */
-    int64_t opened_at; /* as clock_stamp() */
+    int64_t opened_at; /* as clock_held_wall() */
     uint32_t request_bytes, response_bytes;
     enum call_outcome outcome;
 };

@@ -104,35 +104,31 @@ void peer_dequeue(struct peer *peer, struct queued *queued)
     free(queued);
 }
 
-static void route_trace(const char *direction, const struct peer *one, const struct peer *other,
-                        const struct text *parts, size_t count)
+static __attribute__((cold)) void route_trace(const char *direction, const struct peer *one,
+                                              const struct peer *other,
+                                              const struct message *message,
+                                              const struct edit *edits, size_t count)
 {
     const struct peer *client = one->is_server ? other : one;
     const struct peer *server = one->is_server ? one : other;
     struct trace_route route = {direction, client ? client->label : 0, server ? server->label : 0};
+    struct text parts[PARTS_MAX];
 
-    trace_add(route, parts, count);
+    trace_add(route, parts, message_splice(message, edits, count, parts));
 }
 
 void peer_trace(const struct peer *from, const struct peer *to, const struct message *message)
 {
-    struct text line = message_text(message, message->line);
-
     if (message->kind != MESSAGE_BAD)
-        route_trace(from->is_server ? "from_server" : "from_client", from, to, &line, 1);
+        route_trace(from->is_server ? "from_server" : "from_client", from, to, message, NULL, 0);
 }
 
 void peer_send(struct peer *to, const struct peer *from, const struct message *message,
                const struct edit *edits, size_t count)
 {
-    struct text parts[PARTS_MAX];
-    size_t part_count = message_splice(message, edits, count, parts);
-
-    /* The message's own bytes and the edits' alternate. */
-    for (size_t i = 0; i < part_count; i++)
-        link_send(to->link, parts[i], i % 2 ? NULL : message->owner);
     if (trace_is_on())
-        route_trace(to->is_server ? "to_server" : "to_client", to, from, parts, part_count);
+        route_trace(to->is_server ? "to_server" : "to_client", to, from, message, edits, count);
+    link_send(to->link, message, edits, count);
     if (!to->is_server && peer_is_over_backlog(to))
         peer_wake(to);
 }

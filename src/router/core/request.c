@@ -9,17 +9,15 @@
 
 static struct pool requests = {.size = sizeof(struct request), .keep = 16};
 
-static void id_copy_set(struct id_copy *copy, struct text text)
+static struct text id_copy(char room[ID_ROOM], struct text id)
 {
-    char *bytes = text.len <= sizeof copy->room ? copy->room : mem_alloc(text.len);
-
-    copy->text = text_copy(bytes, text);
+    return text_copy(id.len <= ID_ROOM ? room : mem_alloc(id.len), id);
 }
 
-static void id_copy_clear(const struct id_copy *copy)
+static void id_free(struct text id)
 {
-    if (copy->text.data != copy->room)
-        free((void *)copy->text.data);
+    if (id.len > ID_ROOM)
+        free((void *)id.data);
 }
 
 struct request *request_new(struct router *router, struct peer *from, const struct message *message)
@@ -27,14 +25,16 @@ struct request *request_new(struct router *router, struct peer *from, const stru
     struct request *request = pool_take(&requests);
     struct text token = message_field(message, FIELD_META_TOKEN);
 
-    memset(request, 0, offsetof(struct request, timer.event));
+    memset(request, 0, offsetof(struct request, serial));
+    request->by_sender.table = request->by_receiver.table = request->by_token.table = NULL;
+    request->timer.armed = false;
     request->from = from;
     request->method = message->method;
     request->is_modern = message_is_modern(message);
     request->serial = ++router->serial;
-    request->opened_at = request->sent_at = clock_now();
+    request->opened_at = request->sent_at = clock_held_now();
     if (value_is_id(token))
-        id_copy_set(&request->token, token);
+        request->token = id_copy(request->token_room, token);
     if (from) {
         DL_APPEND2(from->sent, request, sent_prev, sent_next);
         from->sent_count++;
@@ -49,8 +49,7 @@ struct request *request_open(struct peer *from, const struct message *message)
     if (table_find(&from->table, key))
         return NULL;
     struct request *request = request_new(from->router, from, message);
-    id_copy_set(&request->id, key.value);
-    key.value = request->id.text;
+    key.value = request->id = id_copy(request->id_room, key.value);
     table_add(&from->table, &request->by_sender, key);
     return request;
 }
@@ -59,7 +58,7 @@ void request_observe(struct request *request, const struct message *message)
 {
     struct text name = message_field(message, FIELD_NAME);
 
-    request->observed_at = clock_stamp();
+    request->observed_at = clock_held_wall();
     request->size = message->line.end - message->line.start;
     name.len = value_is_string(name) ? LESSER(name.len, sizeof request->name) : 0;
     request->name_len = (uint8_t)name.len;
@@ -103,10 +102,10 @@ static struct key wire_id_make(struct request *request, struct peer *to)
 
     to->has_made_ids = true;
     do {
-        to->last_id = to->last_id % INT32_MAX + 1;
+        to->last_id = to->last_id < INT32_MAX ? to->last_id + 1 : 1;
         to->ids_have_wrapped |= to->last_id == INT32_MAX;
-        key = key_of_number(SPACE_OWED, text_of_number(request->wire_id, (uint64_t)to->last_id),
-                            (unsigned)to->last_id);
+        key = (struct key){SPACE_OWED, (unsigned)to->last_id,
+                           text_of_number(request->wire_id, (uint64_t)to->last_id)};
     } while ((to->ids_have_wrapped || !to->router->policy.rewrites_ids) &&
              (table_find(&to->table, key) || table_find(&to->table, key_in(SPACE_TOKEN, key))));
     return key;
@@ -115,30 +114,27 @@ static struct key wire_id_make(struct request *request, struct peer *to)
 /* A sender's open ids differ from each other, so one can clash only with an id made here. */
 static bool request_needs_new_id(const struct request *request, const struct peer *to)
 {
-    return to->gets_own_ids || !request->id.text.len ||
+    return to->gets_own_ids || !request->id.len ||
            (to->has_made_ids &&
             table_find(&to->table, key_in(SPACE_OWED, request->by_sender.key))) ||
-           (request->token.text.len &&
-            table_find(&to->table, key_of(SPACE_TOKEN, request->token.text)));
+           (request->token.len && table_find(&to->table, key_of(SPACE_TOKEN, request->token)));
 }
 
 void request_send(struct request *request, struct peer *to, const struct message *message)
 {
-    bool has_token = request->token.text.len != 0;
+    bool has_token = request->token.len != 0;
 
     request->serial = ++to->router->serial;
     if (request->state != REQUEST_NEW)
         request->sent_at = clock_now();
     request->to = to;
     request->is_rewritten = request_needs_new_id(request, to);
-    struct key key = request->by_sender.key;
-    if (request->is_rewritten)
-        key = wire_id_make(request, to);
+    struct key key = request->is_rewritten ? wire_id_make(request, to) : request->by_sender.key;
     table_add(&to->table, &request->by_receiver, key_in(SPACE_OWED, key));
     if (has_token)
         table_add(&to->table, &request->by_token,
                   request->is_rewritten ? key_in(SPACE_TOKEN, key)
-                                        : key_of(SPACE_TOKEN, request->token.text));
+                                        : key_of(SPACE_TOKEN, request->token));
     DL_APPEND(to->owed, request);
     if (request->from)
         ++*request_tally(request);
@@ -175,13 +171,13 @@ static size_t edits_for_sender(const struct request *request, const struct messa
     size_t count = 0;
 
     edits[count++] = (struct edit){
-        message->method == METHOD_CANCELLED ? FIELD_REQUEST_ID : FIELD_ID, request->id.text};
+        message->method == METHOD_CANCELLED ? FIELD_REQUEST_ID : FIELD_ID, request->id};
     if (request->method == METHOD_LISTEN || request->is_stream)
-        edits[count++] = (struct edit){FIELD_META_SUBSCRIPTION, request->id.text};
+        edits[count++] = (struct edit){FIELD_META_SUBSCRIPTION, request->id};
     for (size_t i = 0; request->by_token.table && i < COUNT(tokens); i++)
         if (message_has(message, tokens[i]) &&
             value_equal(message_field(message, tokens[i]), request->by_token.key.value))
-            edits[count++] = (struct edit){tokens[i], request->token.text};
+            edits[count++] = (struct edit){tokens[i], request->token};
     return count;
 }
 
@@ -228,7 +224,7 @@ static void request_leave_receiver(struct request *request)
     DL_DELETE(to->owed, request);
     request_leave_slot(request);
     if (to->router->settings.idle_stop)
-        to->active_at = clock_now();
+        to->active_at = clock_held_now();
     if (to->wakes_on_request_end || request->method == METHOD_LISTEN)
         peer_wake(to);
 }
@@ -328,8 +324,8 @@ void request_free(struct request *request)
         request_leave_receiver(request);
     table_remove(&request->by_token);
     timer_stop(&request->timer);
-    id_copy_clear(&request->id);
-    id_copy_clear(&request->token);
+    id_free(request->id);
+    id_free(request->token);
     if (request->line)
         message_release(request->line);
     if (request->cancel)

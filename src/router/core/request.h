@@ -24,10 +24,8 @@ enum outcome {
     OUTCOME_ABANDONED, /* its sender has gone, or has no more use for it */
 };
 
-/* Most ids and tokens fit in `room`. */
-struct id_copy {
-    struct text text;
-    char room[40];
+enum {
+    ID_ROOM = 40 /* most ids and tokens fit in so many bytes */
 };
 
 /* Takes the response to one of the router's own requests. The request has ended by then. */
@@ -39,8 +37,7 @@ struct request {
     struct peer *from; /* NULL if the router asks for itself, and once a cancellation is pending */
     struct peer *to;   /* NULL until it is sent */
     reply_handler *on_reply;
-    uint64_t serial; /* when it was opened, and then when it was sent */
-    int64_t opened_at, sent_at;
+    struct text id, token; /* copies of its sender's */
 
     struct queued *queued;
     struct message *line;   /* a copy, if request_keep_line() has made one */
@@ -54,19 +51,22 @@ struct request {
     bool is_held;         /* a listen that no server has acknowledged, but only the router */
     bool may_be_orphan;   /* a server's request: a call that may have caused it was given up */
     unsigned char level;  /* a modern request: the log level that it asks for */
+    uint32_t size;        /* of its line, if it is a call that the observer is to hear of */
     json_t *resources;    /* a listen: the set of normalised URIs whose updates it gets, or NULL */
     uint64_t changes;     /* a listen: the `list_changed` methods that it gets */
 
-    struct id_copy id, token;
-    char wire_id[12];
-    struct slot by_sender, by_receiver, by_token;
+    /* From here on a new request is not zeroed, and what most calls never touch comes last. */
+    uint64_t serial; /* when it was opened, and then when it was sent */
+    int64_t opened_at, sent_at;
+    int64_t observed_at; /* by the wall clock, which has finer steps */
     struct request *sent_prev, *sent_next;
     struct request *prev, *next; /* in `to->owed` */
-    uint32_t size;               /* of its line, if it is a call that the observer is to hear of */
+    struct slot by_sender, by_receiver, by_token;
+    char wire_id[11];
     uint8_t name_len;
-    int64_t observed_at; /* by the wall clock, which has finer steps */
+    char id_room[ID_ROOM], name[CALL_NAME_MAX];
     struct timer timer;
-    char name[CALL_NAME_MAX];
+    char token_room[ID_ROOM];
 };
 
 /* Returns NULL if the sender already has that id open. */

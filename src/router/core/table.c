@@ -1,13 +1,15 @@
 #include "router/core/table.h"
 
 #include <assert.h>
+#include <stdlib.h>
+#include <uthash.h>
+#include <utlist.h>
 
 #include "os/mem.h"
 
-bool key_equal(const struct key *a, const struct key *b)
-{
-    return a->space == b->space && value_equal(a->value, b->value);
-}
+enum {
+    BUCKETS_MIN = 4
+};
 
 /* Whether a value is digits alone, and what they come to. */
 static bool digits_read(struct text value, unsigned *number)
@@ -23,7 +25,7 @@ static bool digits_read(struct text value, unsigned *number)
     return true;
 }
 
-static unsigned canonical_hash(struct text value)
+static __attribute__((noinline)) unsigned canonical_hash(struct text value)
 {
     char scratch[VALUE_SCRATCH];
     unsigned hash;
@@ -34,64 +36,69 @@ static unsigned canonical_hash(struct text value)
     return hash;
 }
 
-struct key key_of(enum space space, struct text value)
+unsigned key_hash(struct text value)
 {
     unsigned hash;
 
-    if (!digits_read(value, &hash))
-        hash = canonical_hash(value);
-    return key_of_number(space, value, hash);
+    return digits_read(value, &hash) ? hash : canonical_hash(value);
 }
 
-static unsigned key_bucket(const struct key *key)
+/* Ids that count up get buckets side by side, which neither collide nor miss the cache. */
+static struct slot **table_bucket(const struct table *table, struct key key)
 {
-    return key->hash + key->space * 0x9e3779b9U;
+    unsigned hash = key.hash + (key.hash >> 10) + (key.hash >> 20) + key.space * 0x9e3779b9U;
+
+    return &table->buckets[hash & (table->size - 1)];
 }
 
-/* uthash would grow only at a chain of ten, and each step along a chain is a cache miss. */
-static unsigned table_chain_limit(const struct table *table)
+static __attribute__((noinline)) void table_grow(struct table *table)
 {
-    return HASH_COUNT(table->slots) > HASH_INITIAL_NUM_BUCKETS << table->doublings ? 1 : 10;
+    struct table old = *table;
+
+    table->size = GREATER(2 * old.size, BUCKETS_MIN);
+    table->buckets = mem_zeroed(table->size * sizeof(struct slot *));
+    for (unsigned i = 0; i < old.size; i++) {
+        for (struct slot *slot; (slot = old.buckets[i]);) {
+            old.buckets[i] = slot->next;
+            LL_PREPEND(*table_bucket(table, slot->key), slot);
+        }
+    }
+    free(old.buckets);
 }
 
-#undef HASH_BKT_CAPACITY_THRESH
-#define HASH_BKT_CAPACITY_THRESH table_chain_limit(table)
-
-static void slot_insert(struct table *table, struct slot *slot)
+void table_insert(struct table *table, struct slot *slot)
 {
-    unsigned hash = key_bucket(&slot->key);
-
+    if (table->count++ == table->size)
+        table_grow(table);
+    struct slot **bucket = table_bucket(table, slot->key);
     slot->table = table;
-    HASH_ADD_BYHASHVALUE(hh, table->slots, key, sizeof slot->key, hash, slot);
-}
-
-void table_add(struct table *table, struct slot *slot, struct key key)
-{
-    if (!table->slots)
-        slot_insert(table, &table->anchor);
-    slot->key = key;
-    slot_insert(table, slot);
+    LL_PREPEND(*bucket, slot);
 }
 
 struct slot *table_find(const struct table *table, struct key key)
 {
-    unsigned hash = key_bucket(&key);
-    struct slot *slot;
+    struct slot *slot = table->count ? *table_bucket(table, key) : NULL;
 
-    HASH_FIND_BYHASHVALUE(hh, table->slots, &key, sizeof key, hash, slot);
+    while (slot && !key_equal(&slot->key, &key))
+        slot = slot->next;
     return slot;
 }
 
 void table_remove(struct slot *slot)
 {
-    if (slot->table)
-        HASH_DELETE(hh, slot->table->slots, slot);
+    if (!slot->table)
+        return;
+    struct slot **link = table_bucket(slot->table, slot->key);
+    while (*link != slot)
+        link = &(*link)->next;
+    *link = slot->next;
+    slot->table->count--;
     slot->table = NULL;
 }
 
 void table_clear(struct table *table)
 {
-    table_remove(&table->anchor);
-    assert(!table->slots);
-    table->doublings = 0;
+    assert(!table->count);
+    free(table->buckets);
+    *table = (struct table){0};
 }

@@ -1,16 +1,11 @@
-/* Each peer's hash table: it finds things by a name space and a JSON value. */
+/*
+ * Each peer's hash table: it finds things by a name space and a JSON value, however that is spelt.
+ * It is not uthash's, which takes 56 bytes for each slot and grows only at a chain of ten: with
+ * many calls in flight, each step along a chain is a cache miss.
+ */
 #pragma once
 
 #include "wire/value.h"
-
-struct key;
-bool key_equal(const struct key *a, const struct key *b);
-
-/* Keys are compared by value, not as bytes. */
-#define HASH_KEYCMP(a, b, len) (!key_equal((const struct key *)(a), (const struct key *)(b)))
-#define uthash_malloc(size) mem_alloc(size)
-#define uthash_expand_fyi(buckets) (table->doublings++)
-#include <uthash.h>
 
 enum space {
     SPACE_NONE,
@@ -29,15 +24,17 @@ struct key {
     struct text value;
 };
 
-struct key key_of(enum space space, struct text value);
+/* The hash of a whole number is that number. */
+unsigned key_hash(struct text value);
 
-/*
- * The same for digits whose number is known. Ids that count up get buckets side by side, which
- * neither collide nor miss the cache.
- */
-static inline struct key key_of_number(enum space space, struct text digits, unsigned number)
+static inline struct key key_of(enum space space, struct text value)
 {
-    return (struct key){space, number + (number >> 10) + (number >> 20), digits};
+    return (struct key){space, key_hash(value), value};
+}
+
+static inline bool key_equal(const struct key *a, const struct key *b)
+{
+    return a->hash == b->hash && a->space == b->space && value_equal(a->value, b->value);
 }
 
 /* The same value in another space, without hashing it again. */
@@ -47,22 +44,29 @@ static inline struct key key_in(enum space space, struct key key)
     return key;
 }
 
-/* Embed one, zeroed, in whatever is to be found. */
+/* Embed one, with no table, in whatever is to be found. */
 struct slot {
     struct table *table; /* NULL while it is in none */
     struct key key;
-    UT_hash_handle hh;
+    struct slot *next; /* in its bucket */
 };
 
 /* Starts zeroed. */
 struct table {
-    struct slot *slots;
-    unsigned doublings; /* of its buckets */
-    struct slot anchor; /* uthash frees an empty table, and would allocate for each lone request */
+    struct slot **buckets;
+    unsigned size, count; /* of the buckets, and of the slots in them */
 };
 
+/* For a slot that has its key. */
+void table_insert(struct table *table, struct slot *slot);
+
 /* The value's bytes must stay where they are until the slot is removed. */
-void table_add(struct table *table, struct slot *slot, struct key key);
+static inline void table_add(struct table *table, struct slot *slot, struct key key)
+{
+    slot->key = key;
+    table_insert(table, slot);
+}
+
 struct slot *table_find(const struct table *table, struct key key);
 /* Does nothing if the slot is in no table. */
 void table_remove(struct slot *slot);

@@ -92,7 +92,7 @@ void listen_on_cancelled(struct server *server, const struct message *message)
         listen_share_renew(server, listen);
     if (listen && request_ends_like_listen(listen)) {
         request_answer(listen, message);
-    } else if (names_closed && !request_find(closed->from, SPACE_SENT, closed->id.text)) {
+    } else if (names_closed && !request_find(closed->from, SPACE_SENT, closed->id)) {
         request_tell(closed, message);
         listen_forget_closed(server);
     } else if (!listen && !names_closed && server->only_client &&

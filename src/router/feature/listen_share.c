@@ -90,7 +90,7 @@ void listen_share_note(struct server *server, const struct request *listen,
 /* Not for the router's own, which has no id of a client's: that could go on for ever. */
 void listen_share_renew(struct server *server, const struct request *ended)
 {
-    if (server->peer.router->policy.shares && (!ended || ended->id.text.len)) {
+    if (server->peer.router->policy.shares && (!ended || ended->id.len)) {
         server->renew_listens_at = clock_now() + SETTLING_MS;
         peer_wake(&server->peer);
     }

@@ -226,7 +226,7 @@ bool owners_adopt(struct request *request, const struct message *response)
     bool is_task = message_has(response, FIELD_NEW_TASK_ID) || message_has(response, FIELD_TASK_ID);
     if (is_from_server && (is_task || request->method == METHOD_TASKS_RESULT))
         owners_note_status(server, response);
-    if (!owned || owned->progress || !request->token.text.len || !is_task)
+    if (!owned || owned->progress || !request->token.len || !is_task)
         return false;
     owned->progress = request;
     return true;

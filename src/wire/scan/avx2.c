@@ -14,6 +14,20 @@ struct block {
     __m256i low, high;
 };
 
+static int32_t fills[INT8_MAX + 1]; /* each ASCII byte four times */
+
+void scan_avx2_prepare(void)
+{
+    for (int32_t byte = 0; byte <= INT8_MAX; byte++)
+        fills[byte] = byte * 0x01010101;
+}
+
+/* GCC spends three instructions on a constant vector wherever it is used, and one on this. */
+static inline SCAN_TARGET lanes lanes_of(char byte)
+{
+    return (lanes)_mm256_set1_epi32(fills[(unsigned char)byte]);
+}
+
 static inline SCAN_TARGET uint64_t halves_mask(__m256i low, __m256i high)
 {
     return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high) << 32;
@@ -28,14 +42,14 @@ static inline SCAN_TARGET struct block block_load(const char *bytes)
 
 static inline SCAN_TARGET uint64_t block_equal(struct block block, char byte)
 {
-    __m256i wanted = _mm256_set1_epi8(byte);
+    __m256i wanted = (__m256i)lanes_of(byte);
 
     return halves_mask(_mm256_cmpeq_epi8(block.low, wanted), _mm256_cmpeq_epi8(block.high, wanted));
 }
 
 static inline SCAN_TARGET uint64_t block_folded(struct block block, char byte)
 {
-    __m256i bit = _mm256_set1_epi8(0x20);
+    __m256i bit = (__m256i)lanes_of(0x20);
 
     return block_equal((struct block){block.low | bit, block.high | bit}, byte);
 }
@@ -47,20 +61,14 @@ static inline SCAN_TARGET uint64_t block_high(struct block block)
 
 static inline SCAN_TARGET uint64_t block_unusual(struct block block)
 {
-    __m256i space = _mm256_set1_epi8(0x20);
+    __m256i space = (__m256i)lanes_of(' ');
 
     return halves_mask(_mm256_cmpgt_epi8(space, block.low), _mm256_cmpgt_epi8(space, block.high));
 }
 
-static inline SCAN_TARGET __m256i half_special(__m256i half)
+static inline SCAN_TARGET size_t lanes_first(lanes values)
 {
-    return _mm256_cmpgt_epi8(_mm256_set1_epi8(0x21), half ^ _mm256_set1_epi8(QUOTE_FLIP)) |
-           _mm256_cmpeq_epi8(half, _mm256_set1_epi8('\\'));
-}
-
-static inline SCAN_TARGET bool block_is_plain(struct block block)
-{
-    return !_mm256_movemask_epi8(half_special(block.low) | half_special(block.high));
+    return _tzcnt_u32((unsigned)_mm256_movemask_epi8((__m256i)values));
 }
 
 static inline SCAN_TARGET lanes lanes_look_up(const uint8_t *table, lanes places)
@@ -80,5 +88,5 @@ static inline SCAN_TARGET bool lanes_are_zero(lanes values)
     return _mm256_testz_si256((__m256i)values, (__m256i)values);
 }
 
-#include "wire/scan/blocks.h"
+#include "wire/scan/members.h"
 #endif

@@ -1,17 +1,22 @@
 /*
- * The scanner's block loop, compiled once for each instruction set. Bit N of a mask stands for byte
- * N of a block. The file that includes this one defines SCAN_FUNCTION, SCAN_TARGET, struct block,
- * and the steps from a block to its masks:
+ * Passes over a string, a word or a value in brackets, a block at a time, and checks its bytes. Bit
+ * N of a mask stands for byte N of a block. Every loop ends at an LF: scan_more() puts one after
+ * the last byte.
+ *
+ * The file that includes members.h, and so this one, defines SCAN_FUNCTION, SCAN_TARGET, struct
+ * block, and the steps from a block to its masks:
  *
  *   block_load(p)         the 64 bytes at p
  *   block_equal(b, c)     the bytes that are c
  *   block_folded(b, c)    the bytes that are c once bit 5 is set, which makes [] into {}
  *   block_unusual(b)      the bytes that are control characters or not ASCII
  *   block_high(b)         the bytes that are not ASCII
- *   block_is_plain(b)     whether there is no quote, backslash or unusual byte
  *
- * For the UTF-8 check it defines `lanes`, a vector of bytes, and these, or includes lanes.h:
+ * It also defines `lanes`, a vector of bytes, and these. lanes.h can stand in for all but the
+ * first.
  *
+ *   lanes_first(v)        the first lane that has all its bits set, or their number if all are zero
+ *   lanes_of(c)           the ASCII byte c in each lane
  *   lanes_look_up(t, v)   each lane becomes t[lane], where it is under 16
  *   lanes_reduce(v, n)    each lane becomes n less, or zero
  *   lanes_are_zero(v)     whether all are
@@ -21,7 +26,6 @@
 
 #define STEP static inline __attribute__((always_inline)) SCAN_TARGET
 
-#include "wire/scan/members.h"
 #include "wire/scan/utf8.h"
 
 #define ODD_BITS UINT64_C(0xaaaaaaaaaaaaaaaa)
@@ -31,6 +35,8 @@ enum {
      * unpredictable. */
     SKIP_RUN = 16,
     LONG_STRING = 16, /* a string that fills so much of a block's end is likely to go on */
+    /* Flipped, it puts the quote right above the control characters: one comparison finds both. */
+    QUOTE_FLIP = 0x02,
 };
 
 STEP uint64_t mask_below(unsigned count)
@@ -69,20 +75,18 @@ STEP uint64_t escapes_find(struct carry *carry, uint64_t backslashes, unsigned c
 }
 
 /* Outside strings a tab is space, and a CR becomes one. Any other control character is a fault. */
-STEP void controls_check(struct scanner *scanner, char *line, uint32_t base, uint64_t controls,
+STEP void controls_check(struct scanner *scanner, char *line, size_t base, uint64_t controls,
                          uint64_t strings)
 {
     if (controls & strings)
         scan_fault(scanner, FAULT_CONTROL);
     for (controls &= ~strings; controls; controls &= controls - 1) {
-        uint32_t at = base + (uint32_t)__builtin_ctzll(controls);
+        size_t at = base + (size_t)__builtin_ctzll(controls);
 
-        if (line[at] == '\r') {
-            line[at] = ' ';
-            scanner->past_cr = at + 1;
-        } else if (line[at] != '\t') {
+        if (line[at] == '\r')
+            scan_replace_cr(scanner, line, at);
+        else if (line[at] != '\t')
             scan_fault(scanner, FAULT_CONTROL);
-        }
     }
 }
 
@@ -170,64 +174,91 @@ STEP unsigned brackets_match(struct scanner *scanner, const char *bytes, uint64_
     return end;
 }
 
-/* Gives the block's events to members.h in an object that holds fields, else matches brackets. */
-STEP void structure_follow(struct scanner *scanner, const char *line, uint32_t base,
-                           uint64_t events, uint64_t opening, uint64_t closing)
+/* Checks the first `count` bytes of a block, which hold no LF. */
+STEP void block_check(struct scanner *scanner, char *line, size_t base, struct block block,
+                      uint64_t unusual, unsigned count, uint64_t strings)
 {
-    while (events) {
-        if (scanner->depth == scanner->level) {
-            events = members_follow(scanner, line, base, events);
-            continue;
-        }
-        unsigned end = brackets_match(scanner, line + base, opening & events, closing & events);
-        if (end == SCAN_BLOCK)
-            return;
-        members_resume(scanner, base + end + 1);
-        events &= ~mask_below(end + 1);
-    }
+    uint64_t valid = mask_below(count);
+    uint64_t *utf8 = &scanner->carry.utf8;
+
+    if (block_equal(block, '\\') & valid & ~strings)
+        scan_fault(scanner, FAULT_SYNTAX);
+    if (!((unusual & valid) | *utf8))
+        return;
+    uint64_t high = block_high(block) & valid;
+    if ((high | *utf8) && !utf8_is_valid(line, base, count))
+        scan_fault(scanner, FAULT_UTF8);
+    *utf8 = high >> (count - 1);
+    if (unusual & valid & ~high)
+        controls_check(scanner, line, base, unusual & valid & ~high, strings);
 }
 
-/* Scans `count` bytes that hold no LF. Returns the events: the quotes, and all outside strings. */
-STEP uint64_t block_scan(struct scanner *scanner, char *line, uint32_t base, struct block block,
-                         uint64_t unusual, unsigned count)
+/*
+ * Scans `count` bytes that hold no LF, or up to the one that ends the token. Returns the index of
+ * that one, or SCAN_BLOCK. The events are the quotes, and all bytes outside strings.
+ */
+STEP unsigned block_scan(struct scanner *scanner, char *line, size_t base, struct block block,
+                         uint64_t unusual, unsigned count, uint64_t *events)
 {
     struct carry *carry = &scanner->carry;
     uint64_t valid = mask_below(count);
     uint64_t quotes = block_equal(block, '"') & valid;
     uint64_t backslashes = block_equal(block, '\\') & valid;
+    unsigned end = SCAN_BLOCK;
 
-    if (backslashes | carry->escaped) {
+    if (backslashes | carry->escaped)
         quotes &= ~escapes_find(carry, backslashes, count);
-        scanner->has_escapes = true;
-    }
     /* A string's mask covers its opening quote, but not its closing one. */
     uint64_t strings = mask_prefix_xor(quotes) ^ carry->in_string;
     carry->in_string = 0 - (strings >> (SCAN_BLOCK - 1));
-    if (backslashes & ~strings)
-        scan_fault(scanner, FAULT_SYNTAX);
-    if ((unusual & valid) | carry->utf8) {
-        uint64_t high = block_high(block) & valid;
-
-        if ((high | carry->utf8) && !utf8_is_valid(line, base, count))
-            scan_fault(scanner, FAULT_UTF8);
-        carry->utf8 = high >> (count - 1);
-        if (unusual & valid & ~high)
-            controls_check(scanner, line, base, unusual & valid & ~high, strings);
+    *events = (~strings | quotes) & valid;
+    if (*events && scanner->depth)
+        end = brackets_match(scanner, line + base, block_folded(block, '{') & *events,
+                             block_folded(block, '}') & *events);
+    else if (quotes)
+        end = (unsigned)__builtin_ctzll(quotes);
+    if (end < SCAN_BLOCK) {
+        carry->in_string = carry->escaped = scanner->depth = 0;
+        count = end + 1;
     }
-    uint64_t events = (~strings | quotes) & valid;
-    if (events)
-        structure_follow(scanner, line, base, events, block_folded(block, '{'),
-                         block_folded(block, '}'));
-    return events;
+    if (backslashes | unusual | carry->utf8)
+        block_check(scanner, line, base, block, unusual, count, strings);
+    return end;
 }
 
-/* Passes over the blocks in a string that have nothing but printable ASCII, and no escape. */
-STEP size_t plain_skip(const char *line, size_t at, size_t len)
+/* The bytes that are not plain: quotes, backslashes, control characters and all that is not ASCII.
+ */
+STEP lanes lanes_special(const char *bytes)
 {
-    for (size_t last = len > 2 * SCAN_BLOCK ? len - 2 * SCAN_BLOCK : 0;
-         at < last && block_is_plain(block_load(line + at));)
-        at += SCAN_BLOCK;
-    return at;
+    typedef int8_t signed_lanes __attribute__((vector_size(sizeof(lanes))));
+    lanes loaded = lanes_load(bytes);
+    signed_lanes flipped = (signed_lanes)(loaded ^ lanes_of(QUOTE_FLIP));
+
+    return (lanes)((flipped < (signed_lanes)lanes_of(' ' + 1)) | (loaded == lanes_of('\\')));
+}
+
+STEP bool block_is_plain(const char *bytes)
+{
+    lanes special = {0};
+
+#pragma GCC unroll 4
+    for (size_t at = 0; at < SCAN_BLOCK; at += sizeof(lanes))
+        special |= lanes_special(bytes + at);
+    return lanes_are_zero(special);
+}
+
+/* In a string, passes over the plain bytes. */
+STEP size_t plain_skip(const char *line, size_t at)
+{
+    for (;;) {
+        size_t count = lanes_first(lanes_special(line + at));
+
+        at += count;
+        if (count < sizeof(lanes))
+            return at;
+        while (block_is_plain(line + at))
+            at += SCAN_BLOCK;
+    }
 }
 
 /*
@@ -236,18 +267,16 @@ STEP size_t plain_skip(const char *line, size_t at, size_t len)
  * It is a function apart so that its constants stay in registers.
  */
 static __attribute__((noinline)) SCAN_TARGET size_t string_skip(struct scanner *scanner,
-                                                                const char *line, size_t at,
-                                                                size_t len)
+                                                                const char *line, size_t at)
 {
     struct carry carry = scanner->carry;
-    uint64_t any_escaped = 0;
     uint64_t any_high = 0;
 
-    for (unsigned taken = 0; at + SCAN_BLOCK < len; taken++, at += SCAN_BLOCK) {
+    for (unsigned taken = 0;; taken++, at += SCAN_BLOCK) {
         if (taken % SKIP_RUN == 0) {
             any_high = carry.utf8;
             if (!(carry.escaped | carry.utf8))
-                at = plain_skip(line, at, len);
+                at = plain_skip(line, at);
         }
         struct block block = block_load(line + at);
         struct carry next = carry;
@@ -259,43 +288,55 @@ static __attribute__((noinline)) SCAN_TARGET size_t string_skip(struct scanner *
             (any_high && !utf8_block_is_valid(line + at)))
             break;
         next.utf8 = high >> (SCAN_BLOCK - 1);
-        any_escaped |= escaped;
         carry = next;
     }
-    scanner->has_escapes |= any_escaped != 0;
     scanner->carry = carry;
     return at;
 }
 
-SCAN_TARGET bool SCAN_FUNCTION(struct scanner *scanner, char *line, size_t len)
+/* In a string or in brackets. Returns the offset of the token's last byte, or of an LF. */
+static __attribute__((noinline)) SCAN_TARGET size_t token_skip(struct scanner *scanner, char *line,
+                                                               size_t at)
 {
-    size_t at = scanner->at;
-    uint64_t newlines = 0;
-
-    while (at < len) {
+    for (;;) {
         struct block block = block_load(line + at);
         uint64_t unusual = block_unusual(block);
-        newlines = unusual ? block_equal(block, '\n') : 0;
-        if (!newlines && len - at >= SCAN_BLOCK) {
-            uint64_t events = block_scan(scanner, line, (uint32_t)at, block, unusual, SCAN_BLOCK);
+        uint64_t newlines = unusual ? block_equal(block, '\n') : 0;
+        uint64_t events;
 
-            at += SCAN_BLOCK;
-            if (!events)
-                at = string_skip(scanner, line, at, len);
-            else if (!(events >> (SCAN_BLOCK - LONG_STRING) | scanner->carry.escaped |
-                       scanner->carry.utf8))
-                at = plain_skip(line, at, len);
-            continue;
+        if (newlines) {
+            unsigned count = (unsigned)__builtin_ctzll(newlines);
+
+            unusual &= mask_below(count);
+            unsigned end =
+                count ? block_scan(scanner, line, at, block, unusual, count, &events) : 0;
+            return at + LESSER(end, count);
         }
-        unsigned count = (unsigned)LESSER(len - at, SCAN_BLOCK);
-        newlines &= mask_below(count);
-        if (newlines)
-            count = (unsigned)__builtin_ctzll(newlines);
-        if (count)
-            block_scan(scanner, line, (uint32_t)at, block, unusual, count);
-        at += count;
-        break;
+        unsigned end = block_scan(scanner, line, at, block, unusual, SCAN_BLOCK, &events);
+        at += end;
+        if (end < SCAN_BLOCK)
+            return at;
+        if (!events)
+            at = string_skip(scanner, line, at);
+        else if (!(events >> (SCAN_BLOCK - LONG_STRING) | scanner->carry.escaped |
+                   scanner->carry.utf8))
+            at = plain_skip(line, at);
     }
-    scanner->at = (uint32_t)at;
-    return newlines != 0;
+}
+
+/* Returns the offset of the byte after the word, which is checked too unless it is an LF. */
+static __attribute__((noinline)) SCAN_TARGET size_t word_skip(struct scanner *scanner, char *line,
+                                                              size_t at)
+{
+    size_t end = at;
+
+    while (!byte_ends_word(line[end]))
+        end++;
+    for (size_t stop = end + (line[end] != '\n'); at < stop; at += SCAN_BLOCK) {
+        struct block block = block_load(line + at);
+
+        block_check(scanner, line, at, block, block_unusual(block),
+                    (unsigned)LESSER(stop - at, SCAN_BLOCK), 0);
+    }
+    return end;
 }

@@ -12,6 +12,11 @@
 typedef int8_t lanes __attribute__((vector_size(16)));
 typedef uint8_t unsigned_lanes __attribute__((vector_size(16)));
 
+static inline lanes lanes_of(char byte)
+{
+    return (lanes){0} + (int8_t)byte;
+}
+
 static inline lanes lanes_at_least(lanes bytes, uint8_t least)
 {
     return (unsigned_lanes)bytes >= least;

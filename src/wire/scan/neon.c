@@ -62,17 +62,17 @@ static inline uint64_t block_unusual(struct block block)
     return BLOCK_MASK(block, part_below, 0x20);
 }
 
-static inline uint8x16_t part_special(uint8x16_t part)
+static inline lanes lanes_of(char byte)
 {
-    return part_below(part ^ vdupq_n_u8(QUOTE_FLIP), 0x21) | vceqq_u8(part, vdupq_n_u8('\\'));
+    return (lanes){0} + (uint8_t)byte;
 }
 
-static inline bool block_is_plain(struct block block)
+static inline size_t lanes_first(lanes values)
 {
-    const uint8x16_t *parts = block.parts.val;
+    uint8x8_t packed = vshrn_n_u16(vreinterpretq_u16_u8(values), 4);
+    uint64_t nibbles = vget_lane_u64(vreinterpret_u64_u8(packed), 0);
 
-    return !vmaxvq_u8(part_special(parts[0]) | part_special(parts[1]) | part_special(parts[2]) |
-                      part_special(parts[3]));
+    return nibbles ? (size_t)__builtin_ctzll(nibbles) / 4 : sizeof values;
 }
 
 static inline lanes lanes_look_up(const uint8_t *table, lanes places)
@@ -90,5 +90,5 @@ static inline bool lanes_are_zero(lanes values)
     return !vmaxvq_u8(values);
 }
 
-#include "wire/scan/blocks.h"
+#include "wire/scan/members.h"
 #endif

@@ -44,9 +44,13 @@ static inline uint64_t block_unusual(struct block block)
     return block_match(block, 0xe0, 0) | block_high(block);
 }
 
-static inline bool block_is_plain(struct block block)
+static inline size_t lanes_first(lanes values)
 {
-    return !(block_unusual(block) | block_equal(block, '"') | block_equal(block, '\\'));
+    size_t lane = 0;
+
+    while (lane < sizeof values && !values[lane])
+        lane++;
+    return lane;
 }
 
-#include "wire/scan/blocks.h"
+#include "wire/scan/members.h"

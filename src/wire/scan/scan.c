@@ -25,6 +25,7 @@ size_t scan_versions(const struct scan_version **versions)
     size_t skipped = 0;
 
 #ifdef __x86_64__
+    scan_avx2_prepare();
     skipped = !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2") ||
               !__builtin_cpu_supports("pclmul");
 #endif
@@ -62,7 +63,7 @@ static bool line_is_whole(const struct scanner *scanner, const char *line, uint3
 {
     uint32_t start = scanner->member.token;
 
-    if (scanner->depth)
+    if (scanner->level)
         return false;
     if (scanner->expect == IN_WORD)
         return word_is_valid((struct text){line + start, end - start});
@@ -86,7 +87,19 @@ static void scan_finish(struct scanner *scanner, char *line)
     if (scanner->expect == EXPECT_VALUE && !message->fault)
         message->kind = MESSAGE_BLANK;
     else
-        message_classify(message, scanner->has_escapes);
+        message_classify(message);
+}
+
+/* Passes over a byte order mark. Returns false if the bytes so far may be the start of one. */
+static bool mark_take(struct scanner *scanner, const char *line, size_t len)
+{
+    const struct text mark = TEXT(BYTE_ORDER_MARK);
+
+    if (line[0] != mark.data[0] || memcmp(line, mark.data, LESSER(len, mark.len)) != 0)
+        return true;
+    if (len >= mark.len)
+        scanner->at = scanner->message.line.start = mark.len;
+    return len >= mark.len;
 }
 
 bool scan_more(struct scanner *scanner, char *line, size_t len)
@@ -97,7 +110,13 @@ bool scan_more(struct scanner *scanner, char *line, size_t len)
         scan_versions(&best);
         scan_choose(best);
     }
-    if (!chosen->run(scanner, line, len))
+    if (!scanner->at && !mark_take(scanner, line, len))
+        return false;
+    char covered = line[len];
+    line[len] = '\n';
+    chosen->run(scanner, line);
+    line[len] = covered;
+    if (scanner->at == len)
         return false;
     scan_finish(scanner, line);
     return true;
@@ -130,8 +149,9 @@ size_t scan_drop_line(struct scanner *scanner, char *line, enum fault why)
             message->fields[field] = (struct span){0, 0};
     }
     struct member *member = &scanner->member;
-    struct span token = {scanner->expect >= IN_KEY ? member->token : scanner->at, scanner->at};
-    bool is_lost = token.end - token.start > VALUE_MAX || scanner->depth > scanner->level;
+    bool keeps_token = scanner->expect >= IN_KEY && scanner->expect != IN_BRACKETS;
+    struct span token = {keeps_token ? member->token : scanner->at, scanner->at};
+    bool is_lost = token.end - token.start > VALUE_MAX || scanner->expect == IN_BRACKETS;
     span_keep(&token, line, kept, &used);
     member->token = token.start;
     /* A NUL stands in for a start that is gone, so that the rest cannot pass for a whole key. */

@@ -3,8 +3,8 @@
  * whether it is sound, and the spans of a message's fields. It keeps going after a fault, because a
  * bad line's id is still needed. The only bytes that it changes are CRs.
  *
- * blocks.h turns 64 bytes at a time into bit masks, and deals in bulk with strings and with
- * nested values. members.h follows the grammar of the few objects that hold fields.
+ * members.h follows the grammar of the few objects that hold fields. blocks.h passes over their
+ * strings and nested values, 64 bytes at a time.
  */
 #pragma once
 
@@ -26,23 +26,23 @@ enum expect {
     IN_KEY,
     IN_STRING,
     IN_WORD,
+    IN_BRACKETS, /* of a value that holds no fields */
 };
 
 /* The member that is being read in one of the objects that hold fields. */
 struct member {
-    enum scope scope;
-    enum field field; /* from the end of its key to the end of its value */
-    uint32_t token;   /* where its open key or value starts */
+    uint16_t scope;
+    uint16_t field; /* from the end of its key to the end of its value */
+    uint32_t token; /* where its open key or value starts */
 };
 
 struct scanner {
     uint32_t at;      /* how much of the line has been scanned */
-    uint32_t depth;   /* how many brackets are open */
-    uint32_t level;   /* how many of those belong to objects whose members are followed */
+    uint32_t level;   /* how many objects that hold fields are open */
+    uint32_t depth;   /* while IN_BRACKETS, those and the open brackets in them; else 0 */
     uint32_t past_cr; /* the offset after the last CR */
     enum expect expect;
     bool is_finished;
-    bool has_escapes;
     struct member member;
 
     /* What one block carries into the next. */
@@ -54,7 +54,7 @@ struct scanner {
 
     struct message message;
     struct member outer[SCAN_LEVELS];        /* the members that `member` is within */
-    unsigned char stack[SCAN_DEPTH_MAX + 2]; /* the open brackets, from [1] */
+    unsigned char stack[SCAN_DEPTH_MAX + 2]; /* the open brackets, by their depth */
 };
 
 void scan_start(struct scanner *scanner);
@@ -74,10 +74,10 @@ size_t scan_drop_line(struct scanner *scanner, char *line, enum fault why);
 /* Scans one line that has no LF yet, into a message with bytes of its own. free() releases it. */
 struct message *scan_text(struct text text);
 
-/* One build of the block loop. Returns true at an LF, with scanner->at on it. */
+/* One build of the main loop. It stops with scanner->at on an LF, which must be there. */
 struct scan_version {
     const char *name;
-    bool (*run)(struct scanner *scanner, char *line, size_t len);
+    void (*run)(struct scanner *scanner, char *line);
 };
 
 /* The versions that this processor can run, the fastest first. For tests, which can choose one. */

@@ -50,17 +50,11 @@ static inline uint64_t block_unusual(struct block block)
     BLOCK_MASK(block, _mm_cmplt_epi8(v, _mm_set1_epi8(0x20)));
 }
 
-static inline __m128i part_special(__m128i v)
+static inline size_t lanes_first(lanes values)
 {
-    return _mm_cmplt_epi8(v ^ _mm_set1_epi8(QUOTE_FLIP), _mm_set1_epi8(0x21)) |
-           _mm_cmpeq_epi8(v, _mm_set1_epi8('\\'));
+    return (size_t)__builtin_ctz((unsigned)_mm_movemask_epi8((__m128i)values) |
+                                 1U << sizeof values);
 }
 
-static inline bool block_is_plain(struct block block)
-{
-    return !_mm_movemask_epi8(part_special(block.part[0]) | part_special(block.part[1]) |
-                              part_special(block.part[2]) | part_special(block.part[3]));
-}
-
-#include "wire/scan/blocks.h"
+#include "wire/scan/members.h"
 #endif

@@ -48,7 +48,7 @@ STEP bool utf8_block_is_valid(const char *bytes)
 }
 
 /* For the first `count` bytes of any block. The last character may be unfinished. */
-static __attribute__((noinline)) SCAN_TARGET bool utf8_is_valid(const char *line, uint32_t base,
+static __attribute__((noinline)) SCAN_TARGET bool utf8_is_valid(const char *line, size_t base,
                                                                 unsigned count)
 {
     char padded[UTF8_TAIL + SCAN_BLOCK] = "";

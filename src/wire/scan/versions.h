@@ -5,8 +5,6 @@
 
 enum {
     UTF8_TAIL = 3, /* the most bytes that a character has after its first */
-    /* Flipped, it puts the quote right above the control characters: one comparison finds both. */
-    QUOTE_FLIP = 0x02,
 };
 
 static inline void scan_fault(struct scanner *scanner, enum fault fault)
@@ -15,13 +13,32 @@ static inline void scan_fault(struct scanner *scanner, enum fault fault)
         scanner->message.fault = fault;
 }
 
+static inline void scan_replace_cr(struct scanner *scanner, char *line, size_t at)
+{
+    line[at] = ' ';
+    scanner->past_cr = (uint32_t)at + 1;
+}
+
+static inline bool byte_ends_word(char byte)
+{
+    static const bool ends[UINT8_MAX + 1] = {
+        [','] = true, [':'] = true, ['"'] = true,  ['{'] = true,  ['}'] = true,  ['['] = true,
+        [']'] = true, [' '] = true, ['\t'] = true, ['\r'] = true, ['\n'] = true,
+    };
+
+    return ends[(unsigned char)byte];
+}
+
 static inline bool word_is_valid(struct text word)
 {
     return value_is_number(word) || text_equal(word, TEXT("null")) ||
            text_equal(word, TEXT("true")) || text_equal(word, TEXT("false"));
 }
 
-bool scan_portable(struct scanner *scanner, char *line, size_t len);
-bool scan_sse2(struct scanner *scanner, char *line, size_t len);
-bool scan_avx2(struct scanner *scanner, char *line, size_t len);
-bool scan_neon(struct scanner *scanner, char *line, size_t len);
+/* To be called once before scan_avx2(). */
+void scan_avx2_prepare(void);
+
+void scan_portable(struct scanner *scanner, char *line);
+void scan_sse2(struct scanner *scanner, char *line);
+void scan_avx2(struct scanner *scanner, char *line);
+void scan_neon(struct scanner *scanner, char *line);
