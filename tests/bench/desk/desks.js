@@ -1,7 +1,7 @@
 // The desks: which windows are open, which servers they have, and what they do with them.
 //
 // `work` is what each window does once it has its lists. `rareCall` goes to a server that `work`
-// leaves alone.
+// leaves alone. `choice` is what the desk's user knows about a server, and `setup` cannot.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { npx } from "../../hosts/support/machine.js";
@@ -59,6 +59,7 @@ const worktrees = {
   },
 
   rareCall: ({ root }) => ["git", "git_status", { path: root }],
+  choice: ["notes", "--shared"],
 };
 
 export const DESKS = { usual, worktrees };

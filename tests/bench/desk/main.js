@@ -31,8 +31,8 @@ async function countLeftovers(side) {
   return side.processes().length;
 }
 
-async function measureSide(isWrapped) {
-  const side = await Side.create(desk, isWrapped);
+async function measureSide(isWrapped, choice) {
+  const side = await Side.create(desk, isWrapped, choice);
   const firstWaits = await side.open();
   let waits = firstWaits;
   // Without mcp-sockd, one opening is like another.
@@ -91,7 +91,7 @@ function printTime(figure, pair, gain) {
   );
 }
 
-function report(firsts, sides) {
+function report(firsts, sides, chosen) {
   const both = (member) => sides.map((side) => side[member]);
   const wrapped = sides[1];
   console.log(
@@ -102,6 +102,10 @@ function report(firsts, sides) {
   printRow("Figure", "Direct", "After `setup`", "Ratio", "Target");
   printRow("---", "--:", "--:", "--:", "---");
   printMemory("Memory, second opening", both("reopened"));
+  if (chosen) {
+    const figure = `The same, after \`setup ${desk.choice.join(" ")}\` too`;
+    printMemory(figure, [sides[0].reopened, chosen.reopened]);
+  }
   printMemory(`Memory, ${REST_SECONDS} s after the first opening`, both("rested"));
   printTime("A window's wait for its lists, second opening", both("waits").map(median), 100);
   printTime("The very first window's wait", firsts, 1 / 1.1);
@@ -116,4 +120,8 @@ function report(firsts, sides) {
   console.log(`Its longest wait is ${longest} ms. The first opening's median wait is ${first} ms.`);
 }
 
-report(await measureFirstWindows(), [await measureSide(false), await measureSide(true)]);
+report(
+  await measureFirstWindows(),
+  [await measureSide(false), await measureSide(true)],
+  desk.choice && (await measureSide(true, desk.choice)),
+);

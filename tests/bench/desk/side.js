@@ -46,7 +46,8 @@ export class Side {
   windows = [];
   opened = 0;
 
-  static async create(desk, isWrapped) {
+  // `choice` holds the arguments of a second `setup`, as its user would run it.
+  static async create(desk, isWrapped, choice) {
     const side = Object.assign(new Side(), { desk, isWrapped });
     const { box } = side;
     login(box);
@@ -57,10 +58,12 @@ export class Side {
     );
     side.projects = names.map((name) => project(box, name));
     for (const host of Object.values(HOSTS)) box.write(host.file, host.write(desk.servers));
-    if (isWrapped) {
-      const { code, stdout } = await box.run(["mcp-sockd", "setup", "--yes"]);
+    const setUp = async (words) => {
+      const { code, stdout } = await box.run(["mcp-sockd", "setup", "--yes", ...words]);
       assert.equal(code, 0, stdout + box.logs());
-    }
+    };
+    if (isWrapped) await setUp([]);
+    if (choice) await setUp(choice);
     return side;
   }
 
