@@ -17,7 +17,6 @@ static struct {
     struct target target;
     struct router *router;
     struct event stdout_changed;
-    struct error problem; /* why nothing can be relayed */
 } self;
 
 static void connect_abort(void)
@@ -52,7 +51,7 @@ static void connect_on_stdout(int fd, short what, void *context)
 static int connect_refuse(struct dial_source *dial, bool on_demand, struct refusal *refusal)
 {
     (void)dial, (void)on_demand;
-    *refusal = (struct refusal){REFUSAL_FINAL, self.problem};
+    *refusal = (struct refusal){REFUSAL_FINAL, self.target.problem};
     return -1;
 }
 
@@ -79,14 +78,14 @@ static bool connect_start(const struct invocation *invocation)
 {
     struct definition *definition = &self.target.definition;
     struct settings settings = definition_dial_settings(definition, invocation);
-    bool is_ready = records_open(definition, &self.problem);
+    bool is_ready = records_open(definition, &self.target.problem);
 
     if (is_ready && definition->is_unshared) {
-        is_ready = unshared_start(invocation, definition, connect_on_change, &self.problem);
+        is_ready = unshared_start(invocation, definition, connect_on_change, &self.target.problem);
         self.router = service.router;
     }
     if (!is_ready) {
-        log_error("%s", self.problem.text);
+        log_error("%s", self.target.problem.text);
         self.target.dial.find = connect_refuse;
         self.target.cannot_start = true;
     }

@@ -30,7 +30,7 @@ static bool usage_check(const struct setup *setup, struct error *error)
         if (host_find(options->hosts.items[i]))
             continue;
         error_format(error, "--host: \"%s\" is not one of", options->hosts.items[i]);
-        for (const struct host *host = host_table; host->name; host++)
+        for (const struct host *host = host_table; *host->name; host++)
             error_format(error, "%s%s %s", error->text, host == host_table ? "" : ",", host->name);
         return false;
     }
@@ -58,7 +58,7 @@ static void paths_list(const struct options *options, struct words *paths)
 {
     struct words all = {0};
 
-    for (const struct host *host = host_table; host->name; host++)
+    for (const struct host *host = host_table; *host->name; host++)
         if (words_have(&options->hosts, host->name) ||
             (!options->hosts.count && !options->files.count))
             host_list_files(host, &all);

@@ -32,9 +32,9 @@ enum verdict {
 
 static void env_inherit_as(const struct host *host, struct words *env)
 {
-    if (!host->passes[0])
+    if (!*host->passes[0])
         env_inherit(env);
-    for (size_t i = 0; i < COUNT(host->passes) && host->passes[i]; i++) {
+    for (size_t i = 0; i < COUNT(host->passes) && *host->passes[i]; i++) {
         const char *value = getenv(host->passes[i]);
 
         if (value)
@@ -129,7 +129,8 @@ static int stderr_divert(void)
 static enum verdict step_start(const struct step *step, struct child_source *children,
                                struct error *said)
 {
-    struct entry_scope scope = {.entry = step->entry, .start = step->entry->host->start};
+    const char *start = step->entry->host->start;
+    struct entry_scope scope = {.entry = step->entry, .start = *start ? start : NULL};
     struct program program = {0};
     enum verdict verdict = VERDICT_FAILED;
     int old_stderr = -1;

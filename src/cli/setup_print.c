@@ -182,7 +182,7 @@ void setup_print_warning(const struct plan *plan, const struct setup *setup)
         putchar('\n');
         print_line(stdout, "Warning: %s gets a path of this machine; do not commit that.",
                    plan->file.path);
-    } else if (!plan->file.project && host->overwriter && running_may_include(host->overwriter)) {
+    } else if (!plan->file.project && *host->overwriter && running_may_include(host->overwriter)) {
         printf("\nWarning: %s seems to be running, and may write its old entries back.\n"
                "Quit it first, or run \"" PACKAGE_NAME " setup --check\" once it has quit.\n",
                host->title);

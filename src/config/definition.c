@@ -87,7 +87,7 @@ static void definition_count_options(struct definition *definition)
     options_init(&defaults);
     if (options->idle_exit == ON_DEMAND_IDLE_EXIT_MS)
         defaults.idle_exit = ON_DEMAND_IDLE_EXIT_MS;
-    for (const struct option_entry *option = option_table; option->name; option++) {
+    for (const struct option_entry *option = option_table; *option->name; option++) {
         if (!option_counts(option) || option_shapes_program(option) ||
             option_is_same(option, options, &defaults))
             continue;

@@ -55,7 +55,7 @@ static bool words_are_near(const char *a, const char *b)
 
 static bool key_refuse(const char *key, struct error *error)
 {
-    for (const struct option_entry *option = option_table; option->name; option++)
+    for (const struct option_entry *option = option_table; *option->name; option++)
         if ((option->places & IN_CONFIG) && words_are_near(option->name, key))
             return FAIL(error, "there is no such option; did you mean \"%s\"?", option->name);
     return FAIL(error, "there is no such option; the keys are those of mcp-sockd --help");

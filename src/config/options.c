@@ -19,106 +19,106 @@ enum {
 };
 
 const struct option_entry option_table[] = {
-    {"path", "PATH", OPTION_PATH, TARGETED, AT(path), 0, NULL, "the socket"},
+    {"path", "PATH", OPTION_PATH, TARGETED, AT(path), 0, "", "the socket"},
     {"mode", "OCTAL", OPTION_OCTAL, SERVING, AT(mode), 0, "0600", "the socket's permissions"},
-    {"group", "GROUP", OPTION_GROUP, SERVING, AT(group), 0, NULL, "the socket's group"},
-    {"allow-uid", "UID", OPTION_UID, DIALLING, AT(allowed), 0, NULL,
+    {"group", "GROUP", OPTION_GROUP, SERVING, AT(group), 0, "", "the socket's group"},
+    {"allow-uid", "UID", OPTION_UID, DIALLING, AT(allowed), 0, "",
      "another user to admit, or to trust as the listener"},
-    {"shared", NULL, OPTION_FLAG, SERVING, AT(shared), 0, NULL,
+    {"shared", "", OPTION_FLAG, SERVING, AT(shared), 0, "",
      "let clients that are alike share a server"},
-    {"single", NULL, OPTION_FLAG, SERVING, AT(single), 0, NULL, "run exactly one server for all"},
-    {"era", "modern", OPTION_CHOICE, SERVING, AT(era), 0, NULL,
+    {"single", "", OPTION_FLAG, SERVING, AT(single), 0, "", "run exactly one server for all"},
+    {"era", "modern", OPTION_CHOICE, SERVING, AT(era), 0, "",
      "run a shared or single server as modern only"},
-    {"capabilities", "roots,sampling,elicitation", OPTION_SET, SERVING, AT(capabilities), 0, NULL,
+    {"capabilities", "roots,sampling,elicitation", OPTION_SET, SERVING, AT(capabilities), 0, "",
      "what a shared legacy server is offered, or none"},
-    {"concurrency", "N", OPTION_COUNT, SERVING, AT(concurrency), 1, NULL,
+    {"concurrency", "N", OPTION_COUNT, SERVING, AT(concurrency), 1, "",
      "let at most N calls into a server at once"},
-    {"name", "LABEL", OPTION_TEXT, COMMAND_SERVE | COMMAND_CONNECT, AT(name), 0, NULL,
+    {"name", "LABEL", OPTION_TEXT, COMMAND_SERVE | COMMAND_CONNECT, AT(name), 0, "",
      "what to call a COMMAND in status, stop, restart and logs"},
-    {"cwd", "DIR", OPTION_PATH, DIALLING, AT(cwd), 0, NULL, "the server's working directory"},
-    {"env", "NAME=VALUE", OPTION_ASSIGNMENT, DIALLING, AT(env), 0, NULL,
+    {"cwd", "DIR", OPTION_PATH, DIALLING, AT(cwd), 0, "", "the server's working directory"},
+    {"env", "NAME=VALUE", OPTION_ASSIGNMENT, DIALLING, AT(env), 0, "",
      "set a variable for the server"},
-    {"unset", "NAME", OPTION_VARIABLE, DIALLING, AT(unset), 0, NULL,
+    {"unset", "NAME", OPTION_VARIABLE, DIALLING, AT(unset), 0, "",
      "keep a variable from the server"},
-    {"keep", "PATTERN", OPTION_VARIABLE, DIALLING, AT(keep), 0, NULL,
+    {"keep", "PATTERN", OPTION_VARIABLE, DIALLING, AT(keep), 0, "",
      "pass these variables to the server in any case"},
-    {"clean-env", NULL, OPTION_FLAG, DIALLING, AT(clean_env), 0, NULL,
+    {"clean-env", "", OPTION_FLAG, DIALLING, AT(clean_env), 0, "",
      "pass only basic variables, --keep and --env"},
-    {"allow-tool", "PATTERN", OPTION_TEXTS, SERVING, AT(allow_tool), 0, NULL,
+    {"allow-tool", "PATTERN", OPTION_TEXTS, SERVING, AT(allow_tool), 0, "",
      "hide the tools that match no such pattern"},
-    {"deny-tool", "PATTERN", OPTION_TEXTS, SERVING, AT(deny_tool), 0, NULL,
+    {"deny-tool", "PATTERN", OPTION_TEXTS, SERVING, AT(deny_tool), 0, "",
      "hide the tools that match"},
-    {"watch", "PATH", OPTION_PATHS, SERVING, AT(watch), 0, NULL,
+    {"watch", "PATH", OPTION_PATHS, SERVING, AT(watch), 0, "",
      "restart the server when this changes"},
-    {"drop-launcher", NULL, OPTION_FLAG, SERVING, AT(drop_launcher), 0, NULL,
+    {"drop-launcher", "", OPTION_FLAG, SERVING, AT(drop_launcher), 0, "",
      "end an npx that only waits for the server"},
-    {"stop-detached", NULL, OPTION_FLAG, SERVING, AT(stop_detached), 0, NULL,
+    {"stop-detached", "", OPTION_FLAG, SERVING, AT(stop_detached), 0, "",
      "also stop descendants that left the server's group"},
-    {"pipes", NULL, OPTION_FLAG, DIALLING, AT(pipes), 0, NULL,
+    {"pipes", "", OPTION_FLAG, DIALLING, AT(pipes), 0, "",
      "give the server pipes, not sockets, as stdio"},
-    {"spare", "N", OPTION_COUNT, SERVING, AT(spare), 0, NULL, "keep N servers started ahead"},
-    {"lazy", NULL, OPTION_FLAG, SERVING, AT(lazy), 0, NULL,
+    {"spare", "N", OPTION_COUNT, SERVING, AT(spare), 0, "", "keep N servers started ahead"},
+    {"lazy", "", OPTION_FLAG, SERVING, AT(lazy), 0, "",
      "answer handshakes and lists without starting a server"},
-    {"idle-stop", "TIME", OPTION_TIME, SERVING, AT(idle_stop), 0, NULL,
+    {"idle-stop", "TIME", OPTION_TIME, SERVING, AT(idle_stop), 0, "",
      "stop a server that is idle for this long"},
-    {"idle-exit", "TIME", OPTION_TIME, SERVING, AT(idle_exit), 0, NULL,
+    {"idle-exit", "TIME", OPTION_TIME, SERVING, AT(idle_exit), 0, "",
      "exit after this long without a client"},
     {"max-connections", "N", OPTION_COUNT, SERVING, AT(max_connections), 1, "64",
      "clients at one time"},
     {"max-in-flight", "N", OPTION_COUNT, SERVING, AT(max_in_flight), 1, "256",
      "open requests of one client"},
-    {"max-line-bytes", "SIZE", OPTION_SIZE, DIALLING, AT(max_line_bytes), 1, NULL,
+    {"max-line-bytes", "SIZE", OPTION_SIZE, DIALLING, AT(max_line_bytes), 1, "",
      "the longest message (16M; 9M toward a shared server)"},
-    {"request-timeout", "TIME", OPTION_TIME, DIALLING, AT(request_timeout), 0, NULL,
+    {"request-timeout", "TIME", OPTION_TIME, DIALLING, AT(request_timeout), 0, "",
      "cancel and fail a request that takes longer"},
     {"start-timeout", "TIME", OPTION_TIME, DIALLING, AT(start_timeout), 1, "2m",
      "how long a server may take over the handshake"},
     {"drain", "TIME", OPTION_TIME, SERVING, AT(drain), 0, "30s",
      "wait for replies after end of input, or on restart"},
     {"grace", "TIME", OPTION_TIME, SERVING, AT(grace), 0, "2s", "each step of stopping a server"},
-    {"config", "FILE", OPTION_PATH, ANY_COMMAND, AT(config), 0, NULL, "where NAME is defined"},
+    {"config", "FILE", OPTION_PATH, ANY_COMMAND, AT(config), 0, "", "where NAME is defined"},
     {"log-level", "error|warning|info|debug", OPTION_CHOICE, DIALLING, AT(log_level), 0, "info",
      "how much to log"},
-    {"log-file", "FILE", OPTION_PATH, SERVING, AT(log_file), 0, NULL,
+    {"log-file", "FILE", OPTION_PATH, SERVING, AT(log_file), 0, "",
      "log to a file of bounded size, not to stderr"},
-    {"trace", "FILE", OPTION_PATH, SERVING, AT(trace), 0, NULL,
+    {"trace", "FILE", OPTION_PATH, SERVING, AT(trace), 0, "",
      "record every message as JSON Lines"},
-    {"json", NULL, OPTION_FLAG, COMMAND_CALL | COMMAND_STATUS | COMMAND_LOGS, AT(json), 0, NULL,
+    {"json", "", OPTION_FLAG, COMMAND_CALL | COMMAND_STATUS | COMMAND_LOGS, AT(json), 0, "",
      "call, status, logs: print JSON"},
-    {"all", NULL, OPTION_FLAG, COMMAND_STOP | COMMAND_RESTART | COMMAND_NAMES, AT(all), 0, NULL,
+    {"all", "", OPTION_FLAG, COMMAND_STOP | COMMAND_RESTART | COMMAND_NAMES, AT(all), 0, "",
      "stop, restart: every daemon; names: running ones too"},
-    {"resources", NULL, OPTION_FLAG, COMMAND_CALL, AT(resources), 0, NULL,
+    {"resources", "", OPTION_FLAG, COMMAND_CALL, AT(resources), 0, "",
      "call: list the resources"},
-    {"read", "URI", OPTION_TEXT, COMMAND_CALL, AT(read), 0, NULL, "call: print a resource"},
-    {"prompts", NULL, OPTION_FLAG, COMMAND_CALL, AT(prompts), 0, NULL, "call: list the prompts"},
-    {"prompt", "NAME", OPTION_TEXT, COMMAND_CALL, AT(prompt), 0, NULL, "call: print a prompt"},
-    {"save", "DIR", OPTION_PATH, COMMAND_CALL, AT(save), 0, NULL,
+    {"read", "URI", OPTION_TEXT, COMMAND_CALL, AT(read), 0, "", "call: print a resource"},
+    {"prompts", "", OPTION_FLAG, COMMAND_CALL, AT(prompts), 0, "", "call: list the prompts"},
+    {"prompt", "NAME", OPTION_TEXT, COMMAND_CALL, AT(prompt), 0, "", "call: print a prompt"},
+    {"save", "DIR", OPTION_PATH, COMMAND_CALL, AT(save), 0, "",
      "call: write binary content to files there"},
-    {"follow", NULL, OPTION_FLAG, COMMAND_LOGS, AT(follow), 0, NULL,
+    {"follow", "", OPTION_FLAG, COMMAND_LOGS, AT(follow), 0, "",
      "logs: go on printing what happens (-f)"},
-    {"messages", NULL, OPTION_FLAG, COMMAND_LOGS, AT(messages), 0, NULL,
+    {"messages", "", OPTION_FLAG, COMMAND_LOGS, AT(messages), 0, "",
      "logs: follow the full messages too"},
-    {"host", "HOST", OPTION_TEXTS, COMMAND_SETUP, AT(hosts), 0, NULL, "setup: only this host"},
-    {"file", "FILE", OPTION_PATHS, COMMAND_SETUP, AT(files), 0, NULL, "setup: this file"},
-    {"dry-run", NULL, OPTION_FLAG, COMMAND_SETUP, AT(dry_run), 0, NULL,
+    {"host", "HOST", OPTION_TEXTS, COMMAND_SETUP, AT(hosts), 0, "", "setup: only this host"},
+    {"file", "FILE", OPTION_PATHS, COMMAND_SETUP, AT(files), 0, "", "setup: this file"},
+    {"dry-run", "", OPTION_FLAG, COMMAND_SETUP, AT(dry_run), 0, "",
      "setup: only show what would change"},
-    {"yes", NULL, OPTION_FLAG, COMMAND_SETUP, AT(yes), 0, NULL, "setup: do not ask"},
-    {"undo", NULL, OPTION_FLAG, COMMAND_SETUP, AT(undo), 0, NULL, "setup: unwrap the entries"},
-    {"check", NULL, OPTION_FLAG, COMMAND_SETUP, AT(check), 0, NULL,
+    {"yes", "", OPTION_FLAG, COMMAND_SETUP, AT(yes), 0, "", "setup: do not ask"},
+    {"undo", "", OPTION_FLAG, COMMAND_SETUP, AT(undo), 0, "", "setup: unwrap the entries"},
+    {"check", "", OPTION_FLAG, COMMAND_SETUP, AT(check), 0, "",
      "setup: start each entry, and report on it"},
-    {"help", NULL, OPTION_FLAG, ANY_COMMAND, AT(help), 0, NULL, "print this text"},
-    {"version", NULL, OPTION_FLAG, ANY_COMMAND, AT(version), 0, NULL, "print the version"},
-    {0},
+    {"help", "", OPTION_FLAG, ANY_COMMAND, AT(help), 0, "", "print this text"},
+    {"version", "", OPTION_FLAG, ANY_COMMAND, AT(version), 0, "", "print the version"},
+    {.name = ""},
 };
 
 struct unit {
-    const char *suffix;
+    char suffix[4];
     int64_t factor;
 };
 
 /* How each type of number is written, and how large it may be. */
 static const struct notation {
-    const char *description;
+    char description[64];
     int base;
     int64_t most;
     struct unit units[5];
@@ -139,7 +139,7 @@ static const struct notation {
 
 const struct option_entry *option_find(const char *name)
 {
-    for (const struct option_entry *option = option_table; option->name; option++)
+    for (const struct option_entry *option = option_table; *option->name; option++)
         if (strcmp(option->name, name) == 0)
             return option;
     return NULL;
@@ -226,7 +226,7 @@ static bool number_parse(const struct option_entry *option, const char *value, i
     char *suffix;
     int64_t count = strtoll(value, &suffix, notation->base);
 
-    for (const struct unit *unit = notation->units; unit->suffix; unit++) {
+    for (const struct unit *unit = notation->units; unit->factor; unit++) {
         if (*value < '0' || *value > '9' || count > notation->most / unit->factor ||
             (strcmp(suffix, unit->suffix) != 0 && strcmp(value, "0") != 0))
             continue;
@@ -349,14 +349,14 @@ void options_init(struct options *options)
     struct error unused;
 
     *options = (struct options){.group = -1, .idle_exit = -1, .capabilities = -1};
-    for (const struct option_entry *option = option_table; option->name; option++)
-        if (option->initial)
+    for (const struct option_entry *option = option_table; *option->name; option++)
+        if (*option->initial)
             option_set(options, option, option->initial, &unused);
 }
 
 void options_clear(struct options *options)
 {
-    for (const struct option_entry *option = option_table; option->name; option++) {
+    for (const struct option_entry *option = option_table; *option->name; option++) {
         void *member = (char *)options + option->offset;
 
         if (option->type == OPTION_PATH || option->type == OPTION_TEXT)
@@ -382,12 +382,12 @@ bool options_check(const struct options *options, struct error *error)
 
 void options_print_help(FILE *out)
 {
-    for (const struct option_entry *option = option_table; option->name; option++) {
+    for (const struct option_entry *option = option_table; *option->name; option++) {
         int width =
-            fprintf(out, "  --%s %s", option->name, option->value_name ? option->value_name : "");
+            fprintf(out, "  --%s %s", option->name, option->value_name);
 
         fprintf(out, "%*s%s", GREATER(26 - width, 2), "", option->help);
-        if (option->initial)
+        if (*option->initial)
             fprintf(out, " (%s)", option->initial);
         fputs(option_repeats(option) ? "; repeatable\n" : "\n", out);
     }

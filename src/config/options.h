@@ -68,13 +68,13 @@ enum option_type {
 };
 
 struct option_entry {
-    const char *name, *value_name;
+    char name[20], value_name[32];
     enum option_type type;
     unsigned places; /* the commands that take it, and IN_CONFIG */
     size_t offset;
     int64_t least;
-    const char *initial; /* its default, as it would be typed */
-    const char *help;
+    char initial[8]; /* its default, as it would be typed */
+    char help[64];
 };
 
 /* Ended by an entry with no name. */

@@ -17,7 +17,7 @@ static struct {
 /* The first are fixed when the daemon starts. The others are settled for each connected host. */
 static const char *fixed_option_changed(const struct options *next)
 {
-    static const char *const fixed[] = {
+    static const char fixed[][20] = {
         "shared",        "single",   "path",       "mode",         "group",
         "trace",         "log-file", "allow-uid",  "capabilities", "max-line-bytes",
         "max-in-flight", "drain",    "allow-tool", "deny-tool",

@@ -172,6 +172,7 @@ json_t *service_status(struct control_call *call)
     const struct definition *definition = &service.definition;
     json_t *status = service_names();
     json_t *routing = router_status(service.router);
+    char *log = log_place();
 
     (void)call;
     json_object_update_new(status,
@@ -180,7 +181,7 @@ json_t *service_status(struct control_call *call)
                                      (int)getpid(), "keeper", (int)service.children.keeper.pid,
                                      "version", PACKAGE_VERSION, "outdated", inspect_is_outdated(),
                                      "uptime_ms", (json_int_t)(clock_now() - service.started_at),
-                                     "log", value_of_string(log_place()), "description",
+                                     "log", value_of_string(log), "description",
                                      description_of(definition), "tools", calls_figures()));
     json_object_set_new(json_object_get(routing, "counters"), "log_lines_dropped",
                         json_integer((json_int_t)log_dropped()));
@@ -188,6 +189,7 @@ json_t *service_status(struct control_call *call)
                         json_boolean(service.router->backoff.crashes && !service.router->servers));
     json_object_update(status, routing);
     json_decref(routing);
+    free(log);
     if (definition_idle_exit(definition))
         json_object_set_new(status, "idle_exit_ms", json_integer(definition_idle_exit(definition)));
     if (definition->config)

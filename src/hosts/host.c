@@ -84,7 +84,7 @@ const struct host host_table[] = {
      .project_files = {".github/mcp.json"},
      .expands = EXPANDS_BRACED | EXPANDS_BARE},
     {.name = "goose", .title = "Goose", .user_files = {CONFIG "goose/config.yaml"}},
-    {0},
+    {.name = ""},
 };
 
 const struct host host_none = {
@@ -95,7 +95,7 @@ const struct host host_none = {
 
 const struct host *host_find(const char *name)
 {
-    for (const struct host *host = host_table; host->name; host++)
+    for (const struct host *host = host_table; *host->name; host++)
         if (strcmp(host->name, name) == 0)
             return host;
     return NULL;
@@ -121,7 +121,7 @@ static void matches_add(struct words *paths, const char *directory, const char *
 
 static const char *directory_get(const char *variable)
 {
-    const char *value = variable ? getenv(variable) : NULL;
+    const char *value = getenv(variable);
 
     return value && *value ? value : NULL;
 }
@@ -139,7 +139,7 @@ void host_list_files(const struct host *host, struct words *paths)
     const char *config = directory_get("XDG_CONFIG_HOME");
     char *mac_config = mem_format("%s/Library/Application Support", home_directory());
 
-    for (size_t i = 0; i < COUNT(host->user_files) && host->user_files[i]; i++) {
+    for (size_t i = 0; i < COUNT(host->user_files) && *host->user_files[i]; i++) {
         const char *pattern = host->user_files[i];
         bool is_config = strncmp(pattern, CONFIG, strlen(CONFIG)) == 0;
 
@@ -155,10 +155,10 @@ void host_list_files(const struct host *host, struct words *paths)
     free(mac_config);
 }
 
-/* Where the last parts of a path match one of the patterns: the slash before them, or NULL. */
-static const char *tail_find(const char *path, const char *const *patterns, size_t room)
+/* Where the last parts of a path match one of a host's files: the slash before them, or NULL. */
+static const char *tail_find(const char *path, const char (*patterns)[HOST_PATTERN_SIZE])
 {
-    for (size_t i = 0; i < room && patterns[i]; i++)
+    for (size_t i = 0; i < HOST_FILES_MAX && *patterns[i]; i++)
         for (const char *slash = path; (slash = strchr(slash, '/')); slash++)
             if (fnmatch(patterns[i], slash + 1, FNM_PATHNAME) == 0)
                 return slash;
@@ -183,11 +183,11 @@ const struct host *host_of_file(const char *path, char **project)
     *project = NULL;
     if (strcmp(file_name(path), "servers.json") == 0)
         return &host_none;
-    for (const struct host *host = host_table; host->name; host++)
+    for (const struct host *host = host_table; *host->name; host++)
         if (host_has_user_file(host, path, false))
             return host;
-    for (const struct host *host = host_table; host->name; host++) {
-        const char *tail = tail_find(path, host->project_files, COUNT(host->project_files));
+    for (const struct host *host = host_table; *host->name; host++) {
+        const char *tail = tail_find(path, host->project_files);
 
         if (!tail)
             continue;
@@ -198,8 +198,8 @@ const struct host *host_of_file(const char *path, char **project)
         }
         return host;
     }
-    for (const struct host *host = host_table; host->name; host++)
-        if (tail_find(path, host->user_files, COUNT(host->user_files)) ||
+    for (const struct host *host = host_table; *host->name; host++)
+        if (tail_find(path, host->user_files) ||
             host_has_user_file(host, path, true))
             return host;
     return &host_none;

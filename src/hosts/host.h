@@ -14,18 +14,23 @@ enum {
     EXPANDS_OPENCODE = 1 << 4, /* {env:V} and {file:PATH} */
 };
 
+enum {
+    HOST_FILES_MAX = 4,
+    HOST_PATTERN_SIZE = 96,
+};
+
 struct host {
-    const char *name;  /* for --host */
-    const char *title; /* for sentences */
+    char name[24];  /* for --host */
+    char title[24]; /* for sentences */
     /* Shell patterns below the home directory. ".config/" also stands for its counterparts. */
-    const char *user_files[4];
-    const char *directory_variable; /* if it is set, the user's file is there */
-    const char *home_variable;      /* if it is set, it stands for the home directory */
-    const char *project_files[3];
+    char user_files[HOST_FILES_MAX][HOST_PATTERN_SIZE];
+    char directory_variable[24]; /* if it is set, the user's file is there */
+    char home_variable[24];      /* if it is set, it stands for the home directory */
+    char project_files[HOST_FILES_MAX][HOST_PATTERN_SIZE];
     unsigned expands;
-    const char *passes[8];  /* the variables that a server inherits, if not all */
-    const char *start;      /* where the user's entries run: "~", "/", or NULL for the project */
-    const char *overwriter; /* its process's name, if it may write back what it read earlier */
+    char passes[8][16];  /* the variables that a server inherits, if not all */
+    char start[2];       /* where the user's entries run: "~", "/", or empty for the project */
+    char overwriter[24]; /* its process's name, if it may write back what it read earlier */
 };
 
 /* Ended by one with no name. */

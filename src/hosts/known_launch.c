@@ -30,33 +30,33 @@
 
 /* Every list is of patterns, as argument_take() reads them. */
 static const struct launcher {
-    const char *programs, *verbs[3];
+    char programs[32], verbs[3][12];
     enum launch_kind kind;
-    const char *flags;         /* those that leave the server as it is */
-    const char *package_flags; /* those that name the package, so that the operand is a program */
-    const char *other_flags;   /* those that may change the server, and that we can step over */
+    char flags[128];        /* those that leave the server as it is */
+    char package_flags[24]; /* those that name the package, so that the operand is a program */
+    char other_flags[128];  /* those that may change the server, and that we can step over */
 } launchers[] = {
-    {"npx", {0}, LAUNCH_NPM, NPM_FLAGS, "-p=* --package=*", NPM_OTHER_FLAGS},
+    {"npx", {""}, LAUNCH_NPM, NPM_FLAGS, "-p=* --package=*", NPM_OTHER_FLAGS},
     {"npm", {"exec x"}, LAUNCH_NPM, NPM_FLAGS, "--package=*", NPM_OTHER_FLAGS},
-    {"bunx", {0}, LAUNCH_NPM, "-y --bun --silent", "-p=* --package=*", NULL},
-    {"bun", {"x"}, LAUNCH_NPM, "-y --bun --silent", "-p=* --package=*", NULL},
-    {"pnpm", {"dlx"}, LAUNCH_NPM, "-s --silent", "--package=*", NULL},
-    {"pnpx", {0}, LAUNCH_NPM, "-s --silent", "--package=*", NULL},
-    {"uvx", {0}, LAUNCH_PYPI, UV_FLAGS, "--from=*", UV_OTHER_FLAGS},
+    {"bunx", {""}, LAUNCH_NPM, "-y --bun --silent", "-p=* --package=*", ""},
+    {"bun", {"x"}, LAUNCH_NPM, "-y --bun --silent", "-p=* --package=*", ""},
+    {"pnpm", {"dlx"}, LAUNCH_NPM, "-s --silent", "--package=*", ""},
+    {"pnpx", {""}, LAUNCH_NPM, "-s --silent", "--package=*", ""},
+    {"uvx", {""}, LAUNCH_PYPI, UV_FLAGS, "--from=*", UV_OTHER_FLAGS},
     {"uv", {"tool", "run"}, LAUNCH_PYPI, UV_FLAGS, "--from=*", UV_OTHER_FLAGS},
-    {"pipx", {"run"}, LAUNCH_PYPI, "-q --quiet --no-cache --python=*", "--spec=*", NULL},
-    {"docker podman", {"run"}, LAUNCH_IMAGE, CONTAINER_FLAGS, NULL, CONTAINER_OTHER_FLAGS},
+    {"pipx", {"run"}, LAUNCH_PYPI, "-q --quiet --no-cache --python=*", "--spec=*", ""},
+    {"docker podman", {"run"}, LAUNCH_IMAGE, CONTAINER_FLAGS, "", CONTAINER_OTHER_FLAGS},
     {"docker podman",
      {"container", "run"},
      LAUNCH_IMAGE,
      CONTAINER_FLAGS,
-     NULL,
+     "",
      CONTAINER_OTHER_FLAGS},
-    {"uv", {"run"}, LAUNCH_SCRIPT, UV_FLAGS, NULL, UV_OTHER_FLAGS},
-    {"bun", {"run"}, LAUNCH_SCRIPT, NULL, NULL, NULL},
-    {"node bun", {0}, LAUNCH_SCRIPT, "--no-warnings --enable-source-maps", NULL, NULL},
-    {"python python[23] python3.*", {0}, LAUNCH_SCRIPT, "-u -m", NULL, NULL},
-    {"sh bash ruby php", {0}, LAUNCH_SCRIPT, NULL, NULL, NULL},
+    {"uv", {"run"}, LAUNCH_SCRIPT, UV_FLAGS, "", UV_OTHER_FLAGS},
+    {"bun", {"run"}, LAUNCH_SCRIPT, "", "", ""},
+    {"node bun", {""}, LAUNCH_SCRIPT, "--no-warnings --enable-source-maps", "", ""},
+    {"python python[23] python3.*", {""}, LAUNCH_SCRIPT, "-u -m", "", ""},
+    {"sh bash ruby php", {""}, LAUNCH_SCRIPT, "", "", ""},
 };
 
 char *argument_take(const char *patterns, char *const **words)
@@ -114,13 +114,13 @@ static const struct launcher *launcher_take(char *const **words)
 {
     for (const struct launcher *each = launchers; each < launchers + COUNT(launchers); each++) {
         char *const *word = *words + 1;
-        const char *const *verb = each->verbs;
+        size_t verb = 0;
 
         if (!patterns_match(each->programs, file_name(**words)))
             continue;
-        while (*verb && *word && patterns_match(*verb, *word))
+        while (*word && patterns_match(each->verbs[verb], *word))
             verb++, word++;
-        if (!*verb) {
+        if (!*each->verbs[verb]) {
             *words = word;
             return each;
         }

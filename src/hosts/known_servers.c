@@ -80,7 +80,7 @@ static bool settings_list(const struct known_server *server, const struct launch
         words_add(settings, argument);
         free(argument);
     }
-    return !server->credential || any_matches(patterns_match, server->credential, settings);
+    return !*server->credential || any_matches(patterns_match, server->credential, settings);
 }
 
 /* Whether a value starts at the root or the home, in the spelling of any host, or is a URL. */
@@ -171,7 +171,7 @@ static bool directory_matters(const struct known_server *server, const struct la
 
 static void option_add(struct words *options, const char *name, const char *value)
 {
-    if (!value)
+    if (!*value)
         return;
     words_add(options, name);
     words_add(options, value);
@@ -212,7 +212,7 @@ static bool variables_are_known(const struct known_server *server, const struct 
                                 const struct known_entry *entry)
 {
     /* A container engine runs helpers of the user's choice, and passes on only what -e names. */
-    if (!server->reads || entry->has_env_file || launch->kind == LAUNCH_IMAGE)
+    if (!*server->reads || entry->has_env_file || launch->kind == LAUNCH_IMAGE)
         return false;
     for (size_t i = 0; i < entry->variables.count; i++) {
         const char *variable = entry->variables.items[i];

@@ -10,18 +10,20 @@ enum known_mode {
     KNOWN_SINGLE,
 };
 
+#define NO_VARIABLES " "
+
 /* Lists are shell patterns with spaces between them. What is left out gives the cautious choice. */
 struct known_server {
-    const char *npm, *pypi, *images; /* what it is published as */
-    const char *programs;            /* what its package installs */
-    const char *version;             /* the one that was read */
-    const char *reason;              /* for the mode, as setup shows it */
-    const char *arguments;           /* those that leave the row true; see argument_take() */
-    const char *refused_variables;   /* those that make the row untrue */
-    const char *credential; /* NAME=VALUE that the entry must give, or it may come from a file */
+    char npm[96], pypi[64], images[64]; /* what it is published as */
+    char programs[64];                  /* what its package installs */
+    char version[32];                   /* the one that was read */
+    char reason[64];                    /* for the mode, as setup shows it */
+    char arguments[512];                /* those that leave the row true; see argument_take() */
+    char refused_variables[128];        /* those that make the row untrue */
+    char credential[64]; /* NAME=VALUE that the entry must give, or it may come from a file */
     enum known_mode mode;
-    const char *capabilities, *concurrency; /* the values of those options */
-    const char *reads; /* all variables that it and its libraries read; NULL if it can be any */
+    char capabilities[32], concurrency[8]; /* the values of those options */
+    char reads[192]; /* all variables that it and its libraries read; left out if it can be any */
     bool ignores_directory; /* it opens nothing there, not even .env */
     bool is_stateless;      /* nothing in its memory outlasts a call */
     bool has_browser;       /* it starts one of its own, and nothing else that should outlive it */

@@ -24,21 +24,22 @@ enum {
     WARNING_PERIOD_MS = 5000,
 };
 
+static enum log_level threshold = LEVEL_INFO;
+
 static struct {
-    enum log_level level;
     bool is_service, has_journal;
     char *file;
     uint64_t dropped, reported;
-    char batch[BATCH_MAX];
     size_t used;
     unsigned lines;
-} state = {.level = LEVEL_INFO};
+    char batch[BATCH_MAX];
+} state;
 
 void (*log_tap)(enum log_level level, const char *text, size_t len);
 
 void log_set_level(enum log_level level)
 {
-    state.level = level;
+    threshold = level;
 }
 
 static void exhaustion_log(const char *text)
@@ -89,17 +90,12 @@ const char *log_file(void)
     return state.file;
 }
 
-const char *log_place(void)
+char *log_place(void)
 {
-    static char place[PATH_MAX];
-
-    if (state.file)
-        return state.file;
-    if (state.has_journal)
-        return "journal";
-    ssize_t len = readlink("/proc/self/fd/2", place, sizeof place - 1);
-    place[GREATER(len, 0)] = '\0';
-    return place[0] == '/' ? place : "stderr";
+    if (state.file || state.has_journal)
+        return mem_string(state.file ? state.file : "journal");
+    char *place = realpath("/proc/self/fd/2", NULL);
+    return place ? place : mem_string("stderr");
 }
 
 uint64_t log_dropped(void)
@@ -206,7 +202,7 @@ static void line_add(enum log_level level, const char *source, const char *data,
 
 void log_quote(const char *source, const char *data, size_t len)
 {
-    if (state.level >= LEVEL_INFO)
+    if (threshold >= LEVEL_INFO)
         line_add(LEVEL_INFO, source, data, len);
 }
 
@@ -215,7 +211,7 @@ static PRINTF(2, 0) void line_format(enum log_level level, const char *format, v
     int saved = errno;
     char text[BATCH_MAX];
 
-    if (level > state.level)
+    if (level > threshold)
         return;
     vsnprintf(text, sizeof text, format, args);
     line_add(level, NULL, text, strlen(text));

@@ -32,8 +32,8 @@ extern void (*log_tap)(enum log_level level, const char *text, size_t len);
 
 /* The file of log_to_file(), or NULL. */
 const char *log_file(void);
-/* Where the log goes, for a person. */
-const char *log_place(void);
+/* Where the log goes, for a person, as a new string. */
+char *log_place(void);
 uint64_t log_dropped(void);
 
 void log_at(enum log_level level, const char *format, ...) PRINTF(2, 3);

@@ -7,6 +7,7 @@
 
 #include "os/fd.h"
 #include "os/file.h"
+#include "os/patterns.h"
 
 #ifdef __APPLE__
 #define st_mtim st_mtimespec
@@ -14,15 +15,10 @@
 
 #define DIRECTORY_OPTION "--directory" /* of uv and poetry, which look for the script there */
 
-static const char *const source_suffixes[] = {
-    ".js", ".mjs", ".cjs",  ".jsx", ".ts",   ".mts", ".cts", ".tsx",  ".py",    ".pyz",  ".rb",
-    ".pl", ".php", ".phar", ".sh",  ".bash", ".zsh", ".lua", ".jar",  ".java",  ".kts",  ".clj",
-    ".go", ".dll", ".cs",   ".ps1", ".exs",  ".R",   ".jl",  ".dart", ".swift", ".wasm", NULL,
-};
-
-static const char *const interpreters[] = {"node", "nodejs", "bun", "tsx", "python",
-                                           "ruby", "perl",   "php", "lua", "sh",
-                                           "bash", "dash",   "zsh", NULL};
+#define SOURCE_FILES                                                                               \
+    "*.js *.[mc]js *.jsx *.ts *.[mc]ts *.tsx *.py *.pyz *.rb *.pl *.php *.phar *.sh *.bash *.zsh " \
+    "*.lua *.jar *.java *.kts *.clj *.go *.dll *.cs *.ps1 *.exs *.R *.jl *.dart *.swift *.wasm"
+#define INTERPRETERS "node nodejs bun tsx python ruby perl php lua sh bash dash zsh"
 
 /* Not the time of the last change of status, which moves when a package manager links the file. */
 void stamp_add_file(struct digester *digester, const struct stat *info)
@@ -33,30 +29,17 @@ void stamp_add_file(struct digester *digester, const struct stat *info)
     digest_add(digester, facts, sizeof facts);
 }
 
-static bool list_has(const char *const *list, const char *word, size_t len)
-{
-    for (; *list; list++)
-        if (strlen(*list) == len && strncmp(*list, word, len) == 0)
-            return true;
-    return false;
-}
-
-static bool path_has_source_suffix(const char *path)
-{
-    const char *suffix = strrchr(path, '.');
-
-    return suffix && list_has(source_suffixes, suffix, strlen(suffix));
-}
-
 /* Whether the command is an interpreter, with only one-letter options before this argument. */
 static bool argument_follows_interpreter(const struct words *argv, size_t index)
 {
     const char *command = file_name(argv->items[0]);
+    char stem[16];
 
     for (size_t i = 1; i < index; i++)
         if (argv->items[i][0] != '-' || strlen(argv->items[i]) != 2)
             return false;
-    return list_has(interpreters, command, strcspn(command, "0123456789"));
+    snprintf(stem, sizeof stem, "%.*s", (int)strcspn(command, "0123456789"), command);
+    return patterns_match(INTERPRETERS, stem);
 }
 
 static bool file_starts_as_program(const struct program *program, const char *path)
@@ -77,7 +60,7 @@ static bool script_add(struct digester *digester, const struct program *program,
     struct stat info;
     bool is_script =
         program_stat(program, path, &info) && S_ISREG(info.st_mode) &&
-        (path_has_source_suffix(path) || argument_follows_interpreter(&program->argv, index) ||
+        (patterns_match(SOURCE_FILES, path) || argument_follows_interpreter(&program->argv, index) ||
          file_starts_as_program(program, path));
 
     if (is_script)
@@ -99,7 +82,7 @@ static void scripts_add(struct digester *digester, const struct program *program
         else if (strncmp(words[i], DIRECTORY_OPTION "=", sizeof DIRECTORY_OPTION) == 0)
             directory = words[i] + sizeof DIRECTORY_OPTION;
         else if (script_add(digester, program, i, directory) && words[i - 1][0] != '-' &&
-                 path_has_source_suffix(words[i]))
+                 patterns_match(SOURCE_FILES, words[i]))
             return;
     }
 }

@@ -35,7 +35,7 @@ enum {
 };
 
 /* clang-format off */
-static const char *const skipped_names[] = {
+static const char skipped_names[][16] = {
     /* Version control and installed packages */
     ".git", ".hg", ".svn", ".jj", "node_modules", ".venv", "venv",
     /* What running a server writes */
@@ -303,8 +303,10 @@ struct watch *watch_open(const struct words *paths, const char *own_file,
     watch->settled = (struct timer){.call = watch_on_settled, .context = watch};
     for (size_t i = 0; i < paths->count; i++)
         words_add(&watch->paths, paths->items[i]);
-    if (log_place()[0] == '/')
-        watch_skip_own(watch, log_place());
+    char *log = log_place();
+    if (log[0] == '/')
+        watch_skip_own(watch, log);
+    free(log);
     if (own_file)
         watch_skip_own(watch, own_file);
     if (!watch_scan(watch, &scan, error)) {

@@ -35,12 +35,12 @@ static void values_check(const struct options *options)
 {
     REQUIRE(options->mode <= 0777);
     REQUIRE(options->max_line_bytes <= INT64_C(1) << 31);
-    for (const struct option_entry *option = option_table; option->name; option++) {
+    for (const struct option_entry *option = option_table; *option->name; option++) {
         const void *member = (const char *)options + option->offset;
 
         if (option->type == OPTION_PATH && *(char *const *)member)
             REQUIRE(**(char *const *)member == '/');
-        else if (option->initial)
+        else if (*option->initial)
             REQUIRE(*(const int64_t *)member >= option->least);
     }
 }

@@ -285,7 +285,7 @@ static size_t row_assert_reached(const struct known_server *row, const char *lau
         patterns_split(command, &entry.command);
         patterns_split(row->credential, &entry.variables);
         struct known_advice advice = known_advise(&entry);
-        ck_assert_pstr_eq(advice.reason, row->reason);
+        ck_assert_str_eq(advice.reason, row->reason);
         options_assert_accepted(options_of(command, row->credential));
         words_clear(&entry.variables);
         words_clear(&advice.options);
@@ -306,10 +306,10 @@ TEST(gives_every_row_options_that_connect_accepts)
                       row_assert_reached(row, "docker run -v /a:/a", row->images) +
                       row_assert_reached(row, "", row->programs);
 
-        ck_assert(ways && row->version && row->reason);
-        ck_assert(row->mode == KNOWN_SHARED || !row->capabilities);
+        ck_assert(ways && *row->version && *row->reason);
+        ck_assert(row->mode == KNOWN_SHARED || !*row->capabilities);
         ck_assert(row->mode != KNOWN_UNSHARED ||
-                  !(row->concurrency || row->reads || row->ignores_directory));
+                  !(*row->concurrency || *row->reads || row->ignores_directory));
         ck_assert(!row->has_browser || (row->mode == KNOWN_UNSHARED && !row->is_stateless));
     }
 }
