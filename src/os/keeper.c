@@ -19,7 +19,8 @@
 #include "os/process.h"
 
 enum {
-    FDS_MAX = 4 /* in one order */
+    FDS_MAX = 4, /* in one order */
+    EXEC_DELAY_MS = 10, /* which leaves the processor to the server, unless the supervisor ends */
 };
 
 _Static_assert((int)KEEPER_LOCKS_MAX <= FDS_MAX, "the locks go in one order");
@@ -187,13 +188,15 @@ static _Noreturn void keeper_detach(int socket)
     if (setsid() < 0 || chdir("/") < 0 || dup2(socket, STDIN_FILENO) < 0)
         _exit(errno);
     process_close_from(STDOUT_FILENO);
-    fd_fill_stdio();
     pid_t pid = fork();
     if (pid != 0)
         _exit(pid < 0 || write(STDIN_FILENO, &pid, sizeof pid) < 0 ? errno : 0);
+    fd_fill_stdio();
 #ifdef __linux__
-    fexecve(open("/proc/self/exe", O_PATH | O_CLOEXEC), (char *[]){(char[]){KEEPER_NAME}, NULL},
-            environ);
+    prctl(PR_SET_NAME, KEEPER_NAME);
+    if (poll(&(struct pollfd){.fd = STDIN_FILENO}, 1, EXEC_DELAY_MS) == 0)
+        fexecve(open("/proc/self/exe", O_PATH | O_CLOEXEC), (char *[]){(char[]){KEEPER_NAME}, NULL},
+                environ);
 #endif
     keeper_run();
 }
@@ -208,7 +211,7 @@ static int keeper_fork(int socket)
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &before);
     process_adopt_orphans(false);
-    pid_t pid = fork();
+    pid_t pid = process_fork();
     if (pid == 0)
         keeper_detach(socket);
     int cause = pid < 0 || waitpid(pid, &status, 0) < 0 ? errno : WEXITSTATUS(status);

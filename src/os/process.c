@@ -211,7 +211,7 @@ static pid_t program_fork(const struct launch *launch, const char *path)
         return -1;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &before);
-    pid_t pid = fork();
+    pid_t pid = process_fork();
     if (pid == 0)
         child_run(launch, path, report[1]);
     int cause = errno;

@@ -7,6 +7,16 @@
 #include "os/error.h"
 #include "os/words.h"
 
+/*
+ * For a child that soon executes a program or calls _exit(), and changes no memory that matters.
+ * vfork(2) copies no pages, but only Linux lets its child do what one must before that.
+ */
+#ifdef __linux__
+#define process_fork() vfork() /* NOLINT(*.vfork) */
+#else
+#define process_fork() fork()
+#endif
+
 struct program {
     struct words argv, env;
     char *cwd; /* absolute */
@@ -40,7 +50,7 @@ char *program_locate(const struct program *program, struct error *error);
 
 /*
  * Runs a program in a session of its own, with default signal handling and no descriptors but
- * `stdio`. `prepare` is called in the new process, and may fail with errno. Returns the pid once
+ * `stdio`. `prepare` is called in that child (see above), and may fail with errno. Returns the pid once
  * the program has been executed, or -1.
  */
 pid_t program_spawn(const struct program *program, const int stdio[3],

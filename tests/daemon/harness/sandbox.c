@@ -91,7 +91,7 @@ static pid_t keeper_choose(void)
     int count = proc_children(getpid(), children, COUNT(children));
 
     for (int i = 0; i < count && i < COUNT(children); i++)
-        if (strncmp(proc_read(children[i], "cmdline"), "sockd-keeper", strlen("sockd-keeper")) != 0)
+        if (strcmp(proc_read(children[i], "comm"), "sockd-keeper\n") != 0)
             return children[i];
     return children[0];
 }
