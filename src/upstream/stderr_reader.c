@@ -17,6 +17,8 @@ static void tail_add(struct stderr_reader *reader, const char *data, size_t len)
     size_t fresh = LESSER(len, STDERR_TAIL);
     size_t kept = LESSER(reader->tail_len, STDERR_TAIL - fresh);
 
+    if (!reader->tail)
+        reader->tail = mem_alloc(STDERR_TAIL + 1);
     memmove(reader->tail, reader->tail + reader->tail_len - kept, kept);
     memcpy(reader->tail + kept, data + len - fresh, fresh);
     reader->tail_len = kept + fresh;
@@ -63,18 +65,19 @@ static void stderr_reader_close(struct stderr_reader *reader)
 static void stderr_reader_read(int fd, short what, void *context)
 {
     struct stderr_reader *reader = context;
-    char data[READ_MAX];
 
     (void)what;
     if (fd < 0)
         return;
-    ssize_t got = read(fd, data, sizeof data);
+    char *data = mem_alloc(READ_MAX); /* on the stack, each of its pages would be probed */
+    ssize_t got = read(fd, data, READ_MAX);
     if (got > 0) {
         tail_add(reader, data, (size_t)got);
         lines_add(reader, data, (size_t)got);
     } else if (got == 0 || (errno != EAGAIN && errno != EINTR)) {
         stderr_reader_close(reader);
     }
+    free(data);
     if (!reader->line_len) {
         free(reader->line);
         reader->line = NULL;
@@ -96,6 +99,8 @@ void stderr_reader_start(struct stderr_reader *reader, int fd, char *source)
 const char *stderr_reader_last_words(struct stderr_reader *reader)
 {
     stderr_reader_read(reader->fd, EV_READ, reader);
+    if (!reader->tail)
+        return "";
 
     size_t len = reader->tail_len;
     while (len && (reader->tail[len - 1] == '\n' || reader->tail[len - 1] == '\r'))
@@ -113,5 +118,6 @@ void stderr_reader_stop(struct stderr_reader *reader)
     stderr_reader_close(reader);
     log_flush();
     free(reader->line);
+    free(reader->tail);
     free(reader->source);
 }

@@ -13,7 +13,7 @@ struct stderr_reader {
     char *source; /* the name to log under */
     char *line;   /* STDERR_LINE bytes, while a line is unfinished */
     size_t line_len;
-    char tail[STDERR_TAIL + 1];
+    char *tail; /* or NULL, until it has said something */
     size_t tail_len;
     struct event readable;
 };
