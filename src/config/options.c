@@ -200,6 +200,13 @@ struct words option_values(const struct option_entry *option, const struct optio
 bool option_is_same(const struct option_entry *option, const struct options *a,
                     const struct options *b)
 {
+    const char *one = (const char *)a + option->offset;
+    const char *other = (const char *)b + option->offset;
+
+    if (option->type == OPTION_FLAG)
+        return *one == *other;
+    if (option->type >= OPTION_SET && option->type <= OPTION_GROUP)
+        return memcmp(one, other, sizeof(int64_t)) == 0;
     struct words ours = option_values(option, a);
     struct words theirs = option_values(option, b);
     bool is_same = ours.count == theirs.count;

@@ -53,6 +53,7 @@ enum option_type {
     OPTION_FLAG,
     OPTION_PATH,
     OPTION_TEXT,
+    /* From here to OPTION_GROUP, each is stored as an int64_t. */
     OPTION_SET,    /* "none", or choices with commas between them; stored as a bit for each */
     OPTION_CHOICE, /* stored as its place among the choices, from 1 */
     OPTION_COUNT,

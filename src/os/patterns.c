@@ -6,37 +6,43 @@
 
 #include "os/mem.h"
 
-/* Moves *list to its next pattern, and returns that one's length, which is 0 at the end. */
-static size_t pattern_find(const char **list)
+/* Where the pattern after this one starts, or NULL. */
+static const char *pattern_next(const char *pattern)
 {
-    if (!*list)
-        return 0;
-    *list += strspn(*list, " ");
-    return strcspn(*list, " ");
+    const char *space = strchr(pattern, ' ');
+
+    return space ? space + 1 : NULL;
+}
+
+/* The plain start of a pattern rules most out, and `connect` tries thousands at each start. */
+static bool pattern_matches(const char *pattern, const char *text)
+{
+    const char *at = pattern;
+
+    for (const char *rest = text; *at != '*' && *at != '?' && *at != '[' && *at != '\\'; at++) {
+        if (!*at || *at == ' ')
+            return at != pattern && !*rest;
+        if (*at != *rest++)
+            return false;
+    }
+    size_t len = strcspn(pattern, " ");
+    char *copy = memcpy(mem_zeroed(len + 1), pattern, len);
+    bool matches = fnmatch(copy, text, 0) == 0;
+
+    free(copy);
+    return matches;
 }
 
 bool patterns_match(const char *patterns, const char *text)
 {
-    bool matches = false;
-
-    for (size_t len; !matches && (len = pattern_find(&patterns)); patterns += len) {
-        /* This rules out most patterns, and `connect` tries many at each start. */
-        if (*patterns != *text && !strchr("*?[\\", *patterns))
-            continue;
-        char *pattern = memcpy(mem_zeroed(len + 1), patterns, len);
-
-        matches = fnmatch(pattern, text, 0) == 0;
-        free(pattern);
-    }
-    return matches;
+    while (patterns && !pattern_matches(patterns, text))
+        patterns = pattern_next(patterns);
+    return patterns != NULL;
 }
 
 void patterns_split(const char *patterns, struct words *words)
 {
-    for (size_t len; (len = pattern_find(&patterns)); patterns += len) {
-        char *pattern = mem_format("%.*s", (int)len, patterns);
-
-        words_add(words, pattern);
-        free(pattern);
-    }
+    for (; patterns; patterns = pattern_next(patterns))
+        if (strcspn(patterns, " "))
+            words_add_format(words, "%.*s", (int)strcspn(patterns, " "), patterns);
 }

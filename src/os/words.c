@@ -6,11 +6,16 @@
 
 extern char **environ;
 
-void words_add(struct words *words, const char *word)
+static void words_take(struct words *words, char *word)
 {
     words->items = mem_resize(words->items, (words->count + 2) * sizeof *words->items);
-    words->items[words->count++] = mem_string(word);
+    words->items[words->count++] = word;
     words->items[words->count] = NULL;
+}
+
+void words_add(struct words *words, const char *word)
+{
+    words_take(words, mem_string(word));
 }
 
 void words_add_all(struct words *words, char *const *items)
@@ -26,8 +31,7 @@ void words_add_format(struct words *words, const char *format, ...)
     va_start(args, format);
     char *word = mem_vformat(format, args);
     va_end(args);
-    words_add(words, word);
-    free(word);
+    words_take(words, word);
 }
 
 void words_add_once(struct words *words, const char *word)
