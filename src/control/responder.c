@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "os/loop.h"
 #include "wire/compose.h"
 #include "wire/link.h"
 
@@ -11,6 +12,7 @@ enum {
     CALLERS_MAX = 64, /* beyond which the oldest that has not spoken makes room */
     LINE_LIMIT = 16 * 1024,
     BACKLOG_MAX = 1024 * 1024, /* of a follower */
+    RELEASE_DELAY_MS = 100, /* since a host that has been checked connects at once */
 };
 
 struct caller {
@@ -32,8 +34,15 @@ struct caller {
 static struct caller *callers;
 unsigned responder_followed;
 
+static void memory_release(void *context)
+{
+    (void)context;
+    mem_release();
+}
+
 static void caller_free(void *context)
 {
+    static struct timer release = {.call = memory_release};
     struct caller *caller = context;
 
     DL_DELETE(callers, caller);
@@ -42,8 +51,7 @@ static void caller_free(void *context)
     responder_followed = 0;
     for (caller = callers; caller; caller = caller->next)
         responder_followed |= caller->topics;
-    if (!callers)
-        mem_release();
+    timer_start(&release, RELEASE_DELAY_MS);
 }
 
 static void caller_send(const struct caller *caller, struct message *message)

@@ -47,7 +47,8 @@ static struct settings service_apply(void)
         settings.filter = (struct filter){0};
     definition_set_log_level(definition);
     service_use_program(definition);
-    service.digest = service_digest_of(definition);
+    if (!definition->is_unshared)
+        service.digest = service_digest_of(definition);
     return settings;
 }
 
@@ -61,7 +62,7 @@ static void service_note_size(pid_t server)
     json_t *description = description_of(&bare);
     const char *command = member_string(description, "command");
     json_t *noted = note_read(NOTE_SIZE, command);
-    /* The server's first answer waits for this, and writing takes far longer than reading. */
+    /* The host's next request may wait for this, and writing takes far longer than reading. */
     if (size && llabs(size - json_integer_value(noted)) > size / 16)
         note_write(NOTE_SIZE, command, json_integer(size));
     json_decref(noted);

@@ -15,6 +15,7 @@ static struct {
     char *path, *control_path;
     struct sockfile file;
     struct acceptor acceptor;
+    struct event first_turn;
     void (*changed)(void *context);
 } self;
 
@@ -47,10 +48,11 @@ static void unshared_on_change(void *context)
 }
 
 /* The host's server does not depend on the control socket. */
-static void unshared_listen(void)
+static void unshared_listen(int fd, short what, void *context)
 {
     struct error error;
 
+    (void)fd, (void)what, (void)context;
     self.control_path = mem_format("%s" CONTROL_SUFFIX, self.path);
     self.file = (struct sockfile){.path = self.control_path, .mode = 0600, .group = NO_GROUP};
     self.acceptor.accept = unshared_accept;
@@ -80,7 +82,9 @@ bool unshared_start(const struct invocation *invocation, struct definition *defi
     if (!restart_open(NULL, error))
         return false;
     service_start();
-    unshared_listen();
+    /* It runs after the loop's first look at its input, while a server may already be starting. */
+    loop_assign(&self.first_turn, -1, 0, unshared_listen, NULL);
+    event_add(&self.first_turn, &(struct timeval){0});
     service_leave_note();
     return true;
 }

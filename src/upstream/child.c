@@ -145,11 +145,32 @@ static void child_report_lost(struct child *child)
     free(how);
 }
 
+/* SIGKILL, since npm would pass any other signal on to the server. */
+static void child_drop_launcher(struct child *child)
+{
+    pid_t pid = (pid_t)child->upstream.pid;
+
+    child->successor = launcher_child(pid, child->streams);
+    if (child->successor)
+        kill(pid, SIGKILL);
+    else
+        log_info("server %ld is not an npx that only waits; --drop-launcher leaves it alone",
+                 (long)pid);
+}
+
 static void child_on_timer(void *context)
 {
     struct child *child = context;
+    const struct child_source *source = child_source_of(child);
     struct process_group *group = &child->group;
 
+    if (child->state == CHILD_RUNNING && !child->has_exited) {
+        if (source->answered)
+            source->answered((pid_t)child->upstream.pid);
+        if (source->drops_launcher)
+            child_drop_launcher(child);
+        return;
+    }
     if (child->state != CHILD_STOPPING) {
         child_report_lost(child);
         return;
@@ -181,33 +202,16 @@ static void child_on_silence(void *context)
     timer_start(&child->timer, child->has_exited ? 0 : STATUS_PATIENCE_MS);
 }
 
-/* SIGKILL, since npm would pass any other signal on to the server. */
-static void child_drop_launcher(struct child *child)
-{
-    pid_t pid = (pid_t)child->upstream.pid;
-
-    child->successor = launcher_child(pid, child->streams);
-    if (child->successor)
-        kill(pid, SIGKILL);
-    else
-        log_info("server %ld is not an npx that only waits; --drop-launcher leaves it alone",
-                 (long)pid);
-}
-
+/* What follows a first response is left to the timer, so that the response goes on before it. */
 static void child_on_message(void *context, const struct message *message)
 {
     struct child *child = CONTAINER(context, struct child, upstream);
+    bool is_first = !child->has_answered && message->kind == MESSAGE_RESPONSE;
 
-    if (!child->has_answered && message->kind == MESSAGE_RESPONSE) {
-        const struct child_source *source = child_source_of(child);
-
-        child->has_answered = true;
-        if (source->answered)
-            source->answered((pid_t)child->upstream.pid);
-        if (source->drops_launcher && !child->has_exited)
-            child_drop_launcher(child);
-    }
+    child->has_answered |= is_first;
     upstream_on_message(context, message);
+    if (is_first && child->state == CHILD_RUNNING)
+        timer_start(&child->timer, 0);
 }
 
 /* A launcher's child is now ours, unless it ended first and the launcher has reaped it. */

@@ -22,7 +22,7 @@ struct child_source {
     bool drops_launcher; /* an npx that only waits is ended once its server has answered */
     int64_t grace;
     size_t line_limit;
-    void (*answered)(pid_t server); /* at its first response, while any launcher lives; or NULL */
+    void (*answered)(pid_t server); /* after its first response, before a launcher ends; or NULL */
 
     /*
      * Descriptors that stay open until every server's group is gone, even if this process is
