@@ -81,14 +81,12 @@ const struct option_entry option_table[] = {
      "how much to log"},
     {"log-file", "FILE", OPTION_PATH, SERVING, AT(log_file), 0, "",
      "log to a file of bounded size, not to stderr"},
-    {"trace", "FILE", OPTION_PATH, SERVING, AT(trace), 0, "",
-     "record every message as JSON Lines"},
+    {"trace", "FILE", OPTION_PATH, SERVING, AT(trace), 0, "", "record every message as JSON Lines"},
     {"json", "", OPTION_FLAG, COMMAND_CALL | COMMAND_STATUS | COMMAND_LOGS, AT(json), 0, "",
      "call, status, logs: print JSON"},
     {"all", "", OPTION_FLAG, COMMAND_STOP | COMMAND_RESTART | COMMAND_NAMES, AT(all), 0, "",
      "stop, restart: every daemon; names: running ones too"},
-    {"resources", "", OPTION_FLAG, COMMAND_CALL, AT(resources), 0, "",
-     "call: list the resources"},
+    {"resources", "", OPTION_FLAG, COMMAND_CALL, AT(resources), 0, "", "call: list the resources"},
     {"read", "URI", OPTION_TEXT, COMMAND_CALL, AT(read), 0, "", "call: print a resource"},
     {"prompts", "", OPTION_FLAG, COMMAND_CALL, AT(prompts), 0, "", "call: list the prompts"},
     {"prompt", "NAME", OPTION_TEXT, COMMAND_CALL, AT(prompt), 0, "", "call: print a prompt"},
@@ -390,8 +388,7 @@ bool options_check(const struct options *options, struct error *error)
 void options_print_help(FILE *out)
 {
     for (const struct option_entry *option = option_table; *option->name; option++) {
-        int width =
-            fprintf(out, "  --%s %s", option->name, option->value_name);
+        int width = fprintf(out, "  --%s %s", option->name, option->value_name);
 
         fprintf(out, "%*s%s", GREATER(26 - width, 2), "", option->help);
         if (*option->initial)

@@ -12,7 +12,7 @@ enum {
     CALLERS_MAX = 64, /* beyond which the oldest that has not spoken makes room */
     LINE_LIMIT = 16 * 1024,
     BACKLOG_MAX = 1024 * 1024, /* of a follower */
-    RELEASE_DELAY_MS = 100, /* since a host that has been checked connects at once */
+    RELEASE_DELAY_MS = 100,    /* since a host that has been checked connects at once */
 };
 
 struct caller {

@@ -171,24 +171,24 @@ void service_leave_note(void)
 json_t *service_status(struct control_call *call)
 {
     const struct definition *definition = &service.definition;
-    json_t *status = service_names();
+    json_t *names = service_names();
     json_t *routing = router_status(service.router);
     char *log = log_place();
+    json_t *status = json_pack(
+        "{s:s, s:i, s:i, s:s, s:b, s:I, s:o, s:o, s:o}", "state",
+        service.router->is_stopping ? "stopping" : "running", "pid", (int)getpid(), "keeper",
+        (int)service.children.keeper.pid, "version", PACKAGE_VERSION, "outdated",
+        inspect_is_outdated(), "uptime_ms", (json_int_t)(clock_now() - service.started_at), "log",
+        value_of_string(log), "description", description_of(definition), "tools", calls_figures());
 
     (void)call;
-    json_object_update_new(status,
-                           json_pack("{s:s, s:i, s:i, s:s, s:b, s:I, s:o, s:o, s:o}", "state",
-                                     service.router->is_stopping ? "stopping" : "running", "pid",
-                                     (int)getpid(), "keeper", (int)service.children.keeper.pid,
-                                     "version", PACKAGE_VERSION, "outdated", inspect_is_outdated(),
-                                     "uptime_ms", (json_int_t)(clock_now() - service.started_at),
-                                     "log", value_of_string(log), "description",
-                                     description_of(definition), "tools", calls_figures()));
     json_object_set_new(json_object_get(routing, "counters"), "log_lines_dropped",
                         json_integer((json_int_t)log_dropped()));
     json_object_set_new(status, "has_failed",
                         json_boolean(service.router->backoff.crashes && !service.router->servers));
+    json_object_update(status, names);
     json_object_update(status, routing);
+    json_decref(names);
     json_decref(routing);
     free(log);
     if (definition_idle_exit(definition))

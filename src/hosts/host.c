@@ -199,8 +199,7 @@ const struct host *host_of_file(const char *path, char **project)
         return host;
     }
     for (const struct host *host = host_table; *host->name; host++)
-        if (tail_find(path, host->user_files) ||
-            host_has_user_file(host, path, true))
+        if (tail_find(path, host->user_files) || host_has_user_file(host, path, true))
             return host;
     return &host_none;
 }

@@ -19,7 +19,7 @@
 #include "os/process.h"
 
 enum {
-    FDS_MAX = 4, /* in one order */
+    FDS_MAX = 4,        /* in one order */
     EXEC_DELAY_MS = 10, /* which leaves the processor to the server, unless the supervisor ends */
 };
 

@@ -50,8 +50,8 @@ char *program_locate(const struct program *program, struct error *error);
 
 /*
  * Runs a program in a session of its own, with default signal handling and no descriptors but
- * `stdio`. `prepare` is called in that child (see above), and may fail with errno. Returns the pid once
- * the program has been executed, or -1.
+ * `stdio`. `prepare` is called in that child (see above), and may fail with errno. Returns the pid
+ * once the program has been executed, or -1.
  */
 pid_t program_spawn(const struct program *program, const int stdio[3],
                     bool (*prepare)(void *context), void *context, struct error *error);

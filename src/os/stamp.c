@@ -58,10 +58,10 @@ static bool script_add(struct digester *digester, const struct program *program,
 {
     char *path = path_join(directory, program->argv.items[index]);
     struct stat info;
-    bool is_script =
-        program_stat(program, path, &info) && S_ISREG(info.st_mode) &&
-        (patterns_match(SOURCE_FILES, path) || argument_follows_interpreter(&program->argv, index) ||
-         file_starts_as_program(program, path));
+    bool is_script = program_stat(program, path, &info) && S_ISREG(info.st_mode) &&
+                     (patterns_match(SOURCE_FILES, path) ||
+                      argument_follows_interpreter(&program->argv, index) ||
+                      file_starts_as_program(program, path));
 
     if (is_script)
         stamp_add_file(digester, &info);
