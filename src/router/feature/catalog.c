@@ -9,8 +9,8 @@
 
 enum {
     FRESH_MS = 24 * 60 * 60 * 1000,
-    DEFINITION_DIGITS =
-        12, /* a key starts with these and its list's, so that entries can be ended */
+    /* A key starts with these and its list's, so that entries can be ended. */
+    DEFINITION_DIGITS = 12,
 };
 
 /* The entry that a client is paging through. */
@@ -77,28 +77,30 @@ struct message *catalog_line(const struct message *response)
     return compose_edited(response, &(struct edit){FIELD_ID, TEXT("0")}, 1);
 }
 
-/* A list that the server does not have counts as an empty one. */
-struct digest catalog_digest_page(struct digest before, const struct message *page)
+static struct digest digest_extend(struct digest before, struct text more)
 {
-    struct text items =
-        message_has(page, FIELD_ITEMS) ? message_field(page, FIELD_ITEMS) : TEXT("[]");
     struct digester digester;
 
     digest_start(&digester);
     digest_add_string(&digester, before.hex);
-    digest_add(&digester, items.data, items.len);
+    digest_add(&digester, more.data, more.len);
     return digest_finish(&digester);
+}
+
+/* A list that the server does not have counts as an empty one. */
+struct digest catalog_digest_page(struct digest before, const struct message *page)
+{
+    struct text items = message_field(page, FIELD_ITEMS);
+
+    return digest_extend(before, items.data ? items : TEXT("[]"));
 }
 
 struct digest catalog_digest_cursor(struct text cursor)
 {
     char scratch[VALUE_SCRATCH];
-    struct digester digester;
 
-    cursor = value_is_string(cursor) ? value_canonical(cursor, scratch) : (struct text){0};
-    digest_start(&digester);
-    digest_add(&digester, cursor.data, cursor.len);
-    return digest_finish(&digester);
+    cursor = value_is_string(cursor) ? value_canonical(cursor, scratch) : TEXT("");
+    return digest_extend((struct digest){{0}}, cursor);
 }
 
 static struct text pages_next_line(struct catalog_pages *pages)
@@ -243,12 +245,7 @@ void catalog_end(const struct router *router, enum method list)
 /* They have no definition's prefix, and so outlast its entries. */
 static struct digest habits_key(const struct router *router, struct digest code)
 {
-    struct digester digester;
-
-    digest_start(&digester);
-    digest_add_string(&digester, router->settings.catalog.hex);
-    digest_add_string(&digester, code.hex);
-    return digest_finish(&digester);
+    return digest_extend(router->settings.catalog, (struct text){code.hex, strlen(code.hex)});
 }
 
 void catalog_load_habits(struct router *router, struct digest code)

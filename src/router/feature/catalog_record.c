@@ -20,8 +20,8 @@ struct list_record {
     bool is_due, is_checked; /* it is to be fetched; a difference then ends the entry */
     unsigned refreshes;
 
-    /* The pages so far. */
-    bool is_open, has_items;
+    /* The pages so far. `data` is NULL between lists. */
+    bool has_items;
     struct digest items, cursor;
     char *data;
     size_t len, size;
@@ -46,7 +46,7 @@ static void record_close(struct list_record *record)
     free(record->data);
     record->data = NULL;
     record->len = record->size = 0;
-    record->is_open = record->has_items = false;
+    record->has_items = false;
     record->items = (struct digest){{0}};
 }
 
@@ -123,8 +123,7 @@ static void page_record(struct server *server, const struct message *question,
     if (!value_is_string(cursor)) {
         record_close(record);
         record_set_question(record, message_copy(question));
-        record->is_open = true;
-    } else if (!record->is_open || !digest_equal(record->cursor, catalog_digest_cursor(cursor))) {
+    } else if (!record->data || !digest_equal(record->cursor, catalog_digest_cursor(cursor))) {
         return;
     }
     if (!catalog_would_keep(question, page)) {
@@ -136,29 +135,23 @@ static void page_record(struct server *server, const struct message *question,
         record_finish(server, record);
 }
 
-static bool names_are_known(json_t *object, const char *const *known)
-{
-    size_t count = 0;
-
-    for (; *known; known++)
-        count += json_object_get(object, *known) != NULL;
-    return count == json_object_size(object);
-}
-
 /* A capability that is not known here may be one for speaking unprompted. */
 static bool capabilities_are_known(const struct message *response)
 {
-    static const char *const standard[] = {"tools",        "prompts",     "resources",
-                                           "logging",      "completions", "tasks",
-                                           "experimental", "extensions",  NULL};
-    static const char *const extensions[] = {META_KEY("tasks"), META_KEY("ui"), NULL};
+    static const char *const standard[] = {"tools",       "prompts", "resources",    "logging",
+                                           "completions", "tasks",   "experimental", "extensions"};
     json_t *offered = value_parse(message_field(response, FIELD_CAPABILITIES));
-    bool are_known = names_are_known(offered, standard) &&
-                     !json_object_size(json_object_get(offered, "experimental")) &&
-                     names_are_known(json_object_get(offered, "extensions"), extensions);
+    json_t *extensions = json_object_get(offered, "extensions");
 
+    json_object_del(extensions, META_KEY("tasks"));
+    json_object_del(extensions, META_KEY("ui"));
+    size_t unknown =
+        json_object_size(extensions) + json_object_size(json_object_get(offered, "experimental"));
+    for (size_t i = 0; i < COUNT(standard); i++)
+        json_object_del(offered, standard[i]);
+    unknown += json_object_size(offered);
     json_decref(offered);
-    return are_known;
+    return !unknown;
 }
 
 static void entry_write(struct digest key, const struct message *response)
@@ -224,7 +217,7 @@ static void refresh_on_reply(const struct request *request, const struct message
 
     catalog_record(server, request->line, response);
     /* It ends with the list, when that is too long to keep, or when another fetch is ahead. */
-    if (record->is_open && record->len != len_before && record->len <= CACHE_ENTRY_MAX)
+    if (record->data && record->len != len_before && record->len <= CACHE_ENTRY_MAX)
         catalog_fetch(server, NULL, request->line, response, refresh_on_reply);
 }
 

@@ -1,7 +1,6 @@
 #include "router/feature/roots.h"
 
 #include <stdlib.h>
-#include <utlist.h>
 
 #include "os/log.h"
 #include "router/core/cancel.h"

@@ -41,13 +41,6 @@ static struct resource *resource_find(const struct server *server, struct text u
     return slot ? CONTAINER(slot, struct resource, slot) : NULL;
 }
 
-static struct resource *resource_find_spelt(const struct server *server, struct text uri)
-{
-    char scratch[URI_SCRATCH];
-
-    return resource_find(server, uri_normalize(uri, scratch));
-}
-
 static void server_send(struct server *server, enum method method, struct text uri)
 {
     own_request_send(NULL, &server->peer, compose_request_with(method, "uri", uri), NULL);
@@ -123,10 +116,11 @@ void subscriptions_forward(struct client *client, struct request *request,
 {
     struct text uri = message_field(message, FIELD_URI);
     struct subscription *known = subscription_find(client, uri);
+    char scratch[URI_SCRATCH];
 
     if (request->method == METHOD_UNSUBSCRIBE) {
         subscription_free(known);
-        if (resource_find_spelt(client->server, uri)) {
+        if (resource_find(client->server, uri_normalize(uri, scratch))) {
             request_answer_own(request, compose_result(json_object(), false));
             return;
         }
