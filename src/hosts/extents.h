@@ -4,7 +4,17 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+/* How a table or array of TOML came to be, which decides what may still be added to it. */
+enum origin {
+    ORIGIN_VALUE,   /* written out after "=": nothing */
+    ORIGIN_IMPLIED, /* the a of [a.b]: its own header, too */
+    ORIGIN_HEADER,
+    ORIGIN_DOTTED, /* the a of a.b = 1: more such keys */
+    ORIGIN_TABLES, /* the array of [[a]] */
+};
+
 struct extent {
+    enum origin origin; /* any but ORIGIN_VALUE stands in no one place, and has only this */
     size_t start, end;
     size_t comma;        /* of an item: the comma after it, or 0 */
     size_t key, key_end; /* of a member: the last part of its key */

@@ -1,6 +1,5 @@
 #include "hosts/toml.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "hosts/toml_scalar.h"
@@ -12,25 +11,11 @@ enum {
     DEPTH_MAX = 200
 };
 
-/* How a table or array came to be, which decides what may still be added to it. */
-enum origin {
-    ORIGIN_VALUE,   /* written out after "=": nothing */
-    ORIGIN_IMPLIED, /* the a of [a.b]: its own header, too */
-    ORIGIN_HEADER,
-    ORIGIN_DOTTED, /* the a of a.b = 1: more such keys */
-    ORIGIN_TABLES, /* the array of [[a]] */
-};
-
 struct parser {
     const char *data, *at;
     const char *fault;
     struct extents *extents;
-    json_t *origins; /* by the value's address */
     int depth;
-};
-
-struct address {
-    char text[24];
 };
 
 static json_t *value_read(struct parser *parser, struct extent *extent, bool is_covered);
@@ -71,28 +56,16 @@ static void lines_skip(struct parser *parser)
         continue;
 }
 
-static struct address address_of(const json_t *value)
-{
-    struct address address;
-
-    snprintf(address.text, sizeof address.text, "%p", (const void *)value);
-    return address;
-}
-
 static enum origin origin_get(const struct parser *parser, const json_t *value)
 {
-    return (enum origin)json_integer_value(
-        json_object_get(parser->origins, address_of(value).text));
-}
+    const struct extent *extent = extents_get(parser->extents, value);
 
-static void origin_set(struct parser *parser, const json_t *value, enum origin origin)
-{
-    json_object_set_new(parser->origins, address_of(value).text, json_integer(origin));
+    return extent ? extent->origin : ORIGIN_VALUE;
 }
 
 /* A table's member. If it is missing, it is made with this origin. */
-static json_t *table_member(struct parser *parser, json_t *table, const json_t *key,
-                            enum origin origin)
+static json_t *member_open(struct parser *parser, json_t *table, const json_t *key,
+                           enum origin origin)
 {
     json_t *member = json_object_get(table, json_string_value(key));
 
@@ -100,7 +73,7 @@ static json_t *table_member(struct parser *parser, json_t *table, const json_t *
         return member;
     member = origin == ORIGIN_TABLES ? json_array() : json_object();
     json_object_set_new(table, json_string_value(key), member);
-    origin_set(parser, member, origin);
+    extents_set(parser->extents, member, (struct extent){.origin = origin});
     return member;
 }
 
@@ -133,7 +106,7 @@ static json_t *key_read(struct parser *parser, json_t **table, enum origin wante
     json_t *key;
 
     while ((key = key_part_read(parser, extent)) && parser_take(parser, '.')) {
-        json_t *member = table_member(parser, *table, key, wanted);
+        json_t *member = member_open(parser, *table, key, wanted);
         enum origin origin = origin_get(parser, member);
 
         json_decref(key);
@@ -228,7 +201,7 @@ static json_t *header_read(struct parser *parser, json_t *table)
     json_t *key = key_read(parser, &table, ORIGIN_IMPLIED, &unused);
     if (!key)
         return NULL;
-    table = table_member(parser, table, key, wanted);
+    table = member_open(parser, table, key, wanted);
     json_decref(key);
     if (origin_get(parser, table) != wanted)
         return parser_fail(parser, "the table is defined twice");
@@ -239,7 +212,7 @@ static json_t *header_read(struct parser *parser, json_t *table)
         json_array_append_new(table, json_object());
         table = json_array_get(table, json_array_size(table) - 1);
     }
-    origin_set(parser, table, ORIGIN_HEADER);
+    extents_set(parser->extents, table, (struct extent){.origin = ORIGIN_HEADER});
     return table;
 }
 
@@ -257,8 +230,7 @@ static void fault_describe(const struct parser *parser, const char *start, struc
 json_t *toml_parse(const char *data, size_t start, size_t len, struct extents *extents,
                    struct error *error)
 {
-    struct parser parser = {
-        .data = data, .at = data + start, .extents = extents, .origins = json_object()};
+    struct parser parser = {.data = data, .at = data + start, .extents = extents};
     json_t *root = json_object();
     json_t *table = root;
 
@@ -270,7 +242,6 @@ json_t *toml_parse(const char *data, size_t start, size_t len, struct extents *e
         if (!parser.fault && !line_end_take(&parser) && parser.at < data + len)
             parser_fail(&parser, "the end of the line is expected");
     }
-    json_decref(parser.origins);
     if (!parser.fault)
         return root;
     fault_describe(&parser, data + start, error);
