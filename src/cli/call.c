@@ -22,6 +22,7 @@ struct call {
     const struct options *options; /* of the command line */
     enum method method;            /* a list's, or one that asks for `subject` */
     json_t *subject;               /* the name or URI */
+    json_t *item;                  /* what its list says of it, once that has been found */
     char *const *words;            /* the arguments as they were given */
     char *arguments;               /* the same as JSON text, once that is known */
     struct filter filter;          /* the entry's, which a shared daemon leaves to each client */
@@ -83,58 +84,51 @@ static bool call_list(struct call *call)
     return is_whole;
 }
 
-/* Finds the tool or prompt in its list, as a new value or NULL. Fails if it cannot tell. */
-static bool subject_find(struct call *call, json_t **found)
+/* Looks for the tool or prompt in its list. Fails if it cannot tell whether that has it. */
+static bool subject_find(struct call *call)
 {
     json_t *items = json_array();
     bool is_whole = session_list(
         &call->session, call->options->prompt ? METHOD_PROMPTS_LIST : METHOD_TOOLS_LIST, items);
 
-    *found = NULL;
-    for (size_t i = 0; !*found && i < json_array_size(items); i++)
+    for (size_t i = 0; !call->item && i < json_array_size(items); i++)
         if (json_equal(json_object_get(json_array_get(items, i), "name"), call->subject))
-            *found = json_incref(json_array_get(items, i));
+            call->item = json_incref(json_array_get(items, i));
     json_decref(items);
-    return is_whole || *found;
+    return is_whole || call->item;
 }
 
-static json_t *subject_schema(const struct call *call, const json_t *item)
+static json_t *subject_schema(const struct call *call)
 {
-    return call->options->prompt ? schema_of_prompt(item)
-                                 : json_incref(json_object_get(item, "inputSchema"));
+    return call->options->prompt ? schema_of_prompt(call->item)
+                                 : json_incref(json_object_get(call->item, "inputSchema"));
 }
 
 static bool call_help(struct call *call)
 {
-    json_t *item;
-
-    if (!subject_find(call, &item))
+    if (!subject_find(call))
         return false;
-    if (!item)
+    if (!call->item)
         return FAIL(&call->error, "the server lists no %s \"%s\"",
                     call->options->prompt ? "prompt" : "tool", json_string_value(call->subject));
-    json_t *schema = subject_schema(call, item);
+    json_t *schema = subject_schema(call);
     if (call->options->json)
-        print_json(item);
+        print_json(call->item);
     else
-        describe_parameters(item, schema);
+        describe_parameters(call->item, schema);
     json_decref(schema);
-    json_decref(item);
     return true;
 }
 
 /* A tool that is not listed is called all the same: the server's refusal says more. */
 static bool pairs_encode(struct call *call)
 {
-    json_t *item = NULL;
-
-    if (!call->options->prompt && !subject_find(call, &item))
+    if (!call->options->prompt && !subject_find(call))
         return false;
-    json_t *schema = subject_schema(call, item);
+    json_t *schema = subject_schema(call);
     call->arguments = arguments_from_pairs(call->words, schema, &call->error);
     call->is_misused = !call->arguments;
     json_decref(schema);
-    json_decref(item);
     return !call->is_misused;
 }
 
@@ -292,6 +286,7 @@ int command_call(const struct invocation *invocation)
         free(safe);
     }
     json_decref(call.subject);
+    json_decref(call.item);
     free(call.arguments);
     words_clear(&call.filter.allow);
     words_clear(&call.filter.deny);

@@ -1,7 +1,6 @@
 #include "cli/daemons.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "control/address.h"

@@ -276,6 +276,7 @@ int command_logs(const struct invocation *invocation)
     if (self.follows)
         logs_follow();
     timer_stop(&self.print);
+    records_print(options->json);
     survey_clear(&self.survey);
     loop_close();
     records_clear();

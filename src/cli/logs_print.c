@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
+#include <utlist.h>
 
 #include "cli/daemons.h"
 #include "cli/print.h"
@@ -19,17 +20,16 @@ enum {
 
 struct record {
     int64_t time;
-    size_t serial;
     const json_t *origin;
     enum record_type type;
-    char *members;
+    struct record *prev, *next;
+    char members[];
 };
 
 static struct {
     json_t *origins; /* by name, and then by directory */
     json_t *notes;   /* each is made once */
     struct record *records;
-    size_t count, room;
     size_t label_width;
     char day[16];
 } self;
@@ -71,15 +71,12 @@ void records_add(const json_t *origin, enum record_type type, struct text member
 {
     if (members.len <= strlen(TIME_OPENING))
         return;
-    if (self.count == self.room) {
-        self.room = 2 * self.room + 64;
-        self.records = mem_resize(self.records, self.room * sizeof *self.records);
-    }
-    char *copy = mem_alloc(members.len + 1);
-    copy[text_copy(copy, members).len] = '\0';
-    self.records[self.count] = (struct record){strtoll(copy + strlen(TIME_OPENING), NULL, 10),
-                                               self.count, origin, type, copy};
-    self.count++;
+    struct record *record = mem_zeroed(sizeof *record + members.len + 1);
+    text_copy(record->members, members);
+    record->time = strtoll(record->members + strlen(TIME_OPENING), NULL, 10);
+    record->origin = origin;
+    record->type = type;
+    DL_APPEND(self.records, record);
 }
 
 void records_add_new(const json_t *origin, enum record_type type, int64_t time, json_t *members)
@@ -203,7 +200,7 @@ static void stamp_print(const struct record *record)
     printf(" %s%*s", label.text, (int)(GREATER(self.label_width, width) - width) + 2, "");
 }
 
-static void record_print(const struct record *record)
+static void record_print(struct record *record)
 {
     json_t *members = record->type == RECORD_MESSAGE ? NULL : json_loads(record->members, 0, NULL);
 
@@ -234,39 +231,32 @@ static void record_print_json(const struct record *record, bool is_terminal)
         fputs(record->members + 1, stdout);
 }
 
-static int records_compare(const void *one, const void *other)
+static int records_compare(const struct record *a, const struct record *b)
 {
-    const struct record *a = one;
-    const struct record *b = other;
-
-    if (a->time != b->time)
-        return a->time < b->time ? -1 : 1;
-    return a->serial < b->serial ? -1 : a->serial > b->serial;
+    return (a->time > b->time) - (a->time < b->time);
 }
 
 void records_print(bool as_json)
 {
     bool is_terminal = as_json && isatty(STDOUT_FILENO);
+    struct record *record;
+    struct record *next;
 
-    if (self.count)
-        qsort(self.records, self.count, sizeof *self.records, records_compare);
-    for (size_t i = 0; i < self.count; i++) {
+    DL_SORT(self.records, records_compare); /* those of one time keep their order */
+    DL_FOREACH_SAFE (self.records, record, next) {
         if (as_json)
-            record_print_json(&self.records[i], is_terminal);
+            record_print_json(record, is_terminal);
         else
-            record_print(&self.records[i]);
+            record_print(record);
         putchar('\n');
-        free(self.records[i].members);
+        free(record);
     }
-    self.count = 0;
+    self.records = NULL;
     fflush(stdout);
 }
 
 void records_clear(void)
 {
-    while (self.count)
-        free(self.records[--self.count].members);
-    free(self.records);
     json_decref(self.origins);
     json_decref(self.notes);
 }

@@ -29,4 +29,5 @@ void records_add_note(const json_t *origin, const char *format, ...) PRINTF(2, 3
 
 /* Prints and forgets them. */
 void records_print(bool as_json);
+/* Once they have been printed. */
 void records_clear(void);

@@ -6,6 +6,7 @@
 #include "cli/daemons.h"
 #include "control/survey.h"
 #include "os/log.h"
+#include "os/patterns.h"
 #include "wire/member.h"
 
 struct order {
@@ -34,9 +35,7 @@ static void order_on_answer(struct survey *survey, size_t index, const struct qu
 /* A socket with no daemon is a failure only if the target means nothing else. */
 static bool report_is_vacant(const json_t *report)
 {
-    const char *state = member_string(report, "state");
-
-    return !strcmp(state, "stale") || !strcmp(state, "no-daemon") || !strcmp(state, "absent");
+    return patterns_match("stale no-daemon absent", member_string(report, "state"));
 }
 
 static bool daemons_order(const json_t *reports, const char *method, bool needs_one)

@@ -79,15 +79,12 @@ static void session_wait(struct session *session, int64_t timeout)
 }
 
 /* A response may be large, so its buffer is held, and not copied. */
-static void response_hold(struct session *session, const struct message *response)
+static struct message *response_hold(const struct message *response)
 {
-    if (response->owner) {
-        session->response = mem_alloc(sizeof *response);
-        *session->response = *response;
-        response->owner->holders++;
-    } else {
-        session->response = message_copy(response);
-    }
+    if (!response->owner)
+        return message_copy(response);
+    response->owner->holders++;
+    return memcpy(mem_alloc(sizeof *response), response, sizeof *response);
 }
 
 static void response_release(struct session *session)
@@ -141,7 +138,7 @@ static void session_on_message(void *context, const struct message *message)
         error_format(session->error, "the server's response %s", fault_describe(message->fault));
         session_end(session);
     } else {
-        response_hold(session, message);
+        session->response = response_hold(message);
         loop_exit();
     }
 }
@@ -263,11 +260,6 @@ json_t *session_parse(const struct session *session, enum field field)
     return value;
 }
 
-int session_error_code(const struct session *session)
-{
-    return session->response ? response_code(session->response) : 0;
-}
-
 static void session_on_gone(void *context)
 {
     (void)context;
@@ -317,7 +309,7 @@ static bool session_greet(struct session *session)
     if (!session->upstream && !session_dial(session))
         return false;
     return session_initialize(session) ||
-           (was_late && code_is_modern(session_error_code(session)) &&
+           (was_late && session->response && code_is_modern(response_code(session->response)) &&
             session_probe(session, session->start_timeout) == PROBE_MODERN);
 }
 

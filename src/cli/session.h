@@ -43,8 +43,5 @@ const struct message *session_request(struct session *session, enum method metho
 /* A field of the last response that is an object or array, as a new value, or else NULL. */
 json_t *session_parse(const struct session *session, enum field field);
 
-/* The code of the error that the last request got, or 0. */
-int session_error_code(const struct session *session);
-
 /* Stops the upstream, and waits until it is gone. */
 void session_close(struct session *session);

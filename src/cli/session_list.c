@@ -88,5 +88,6 @@ bool session_list(struct session *session, enum method method, json_t *items)
     json_decref(listing.cursor);
     json_decref(listing.seen);
     /* Many servers with resources lack the method for templates. */
-    return is_read || (is_templates && session_error_code(session) == CODE_NO_METHOD);
+    return is_read || (is_templates && session->response &&
+                       response_code(session->response) == CODE_NO_METHOD);
 }

@@ -130,14 +130,11 @@ static int plans_run(struct setup *setup, struct plan *plans, size_t count)
     size_t entries = 0;
     size_t files = 0;
 
-    setup_print_table(plans, count);
+    setup_print_plans(setup, plans, count);
     for (size_t i = 0; i < count; i++) {
-        (options->dry_run ? setup_print_difference : setup_print_paste)(&plans[i]);
         entries += plan_changes(&plans[i]);
         files += plan_changes(&plans[i]) != 0;
     }
-    for (size_t i = 0; i < count; i++)
-        setup_print_warning(&plans[i], setup);
     if (!entries)
         puts("\nNo file needs a change.");
     fflush(stdout);

@@ -93,15 +93,6 @@ static const char *step_mode(const struct step *step)
     return step->action == ACTION_UNWRAP ? "direct" : setup_options_mode(&step->options);
 }
 
-void setup_print_table(const struct plan *plans, size_t count)
-{
-    struct widths widths = setup_print_heading(plans, count, "MODE", "WHY");
-
-    for (const struct plan *plan = plans; plan < plans + count; plan++)
-        for (const struct step *step = plan->steps; step < plan->steps + plan->count; step++)
-            setup_print_row(widths, step->entry, step_mode(step), step->why);
-}
-
 /* Prints a wrapper, the server's program, and "..." for its arguments. */
 static void command_print(char sign, const struct step *step, char *const *wrapper, size_t count)
 {
@@ -121,7 +112,8 @@ static void command_print(char sign, const struct step *step, char *const *wrapp
     puts(step->command.count > step->wrapped + 1 ? " ..." : "");
 }
 
-void setup_print_difference(const struct plan *plan)
+/* The commands before and after, for --dry-run. */
+static void plan_print_difference(const struct plan *plan)
 {
     bool has_heading = false;
 
@@ -155,7 +147,8 @@ static void paste_print(const struct words *command)
     puts("]");
 }
 
-void setup_print_paste(const struct plan *plan)
+/* The lines for a file that the user has to edit. */
+static void plan_print_paste(const struct plan *plan)
 {
     for (const struct step *step = plan->steps; step < plan->steps + plan->count; step++) {
         struct words command = {0};
@@ -172,7 +165,8 @@ void setup_print_paste(const struct plan *plan)
     }
 }
 
-void setup_print_warning(const struct plan *plan, const struct setup *setup)
+/* Warns if others may share the file, or its host is running and may undo the change. */
+static void plan_print_warning(const struct plan *plan, const struct setup *setup)
 {
     const struct host *host = plan->file.host;
 
@@ -187,4 +181,17 @@ void setup_print_warning(const struct plan *plan, const struct setup *setup)
                "Quit it first, or run \"" PACKAGE_NAME " setup --check\" once it has quit.\n",
                host->title);
     }
+}
+
+void setup_print_plans(const struct setup *setup, const struct plan *plans, size_t count)
+{
+    struct widths widths = setup_print_heading(plans, count, "MODE", "WHY");
+
+    for (const struct plan *plan = plans; plan < plans + count; plan++)
+        for (const struct step *step = plan->steps; step < plan->steps + plan->count; step++)
+            setup_print_row(widths, step->entry, step_mode(step), step->why);
+    for (const struct plan *plan = plans; plan < plans + count; plan++)
+        (setup->invocation->options.dry_run ? plan_print_difference : plan_print_paste)(plan);
+    for (const struct plan *plan = plans; plan < plans + count; plan++)
+        plan_print_warning(plan, setup);
 }

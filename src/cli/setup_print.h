@@ -13,10 +13,5 @@ struct widths setup_print_heading(const struct plan *plans, size_t count, const 
 void setup_print_row(struct widths widths, const struct host_entry *entry, const char *word,
                      const char *text);
 
-void setup_print_table(const struct plan *plans, size_t count);
-/* The commands before and after, for --dry-run. */
-void setup_print_difference(const struct plan *plan);
-/* The lines for a file that the user has to edit. */
-void setup_print_paste(const struct plan *plan);
-/* Warns if others may share the file, or its host is running and may undo the change. */
-void setup_print_warning(const struct plan *plan, const struct setup *setup);
+/* The table of what becomes of each entry, then what the user has to see, do or beware of. */
+void setup_print_plans(const struct setup *setup, const struct plan *plans, size_t count);

@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "os/words.h"
+#include "os/patterns.h"
 
 #define CUT "..."
 
@@ -99,19 +99,12 @@ static struct cell cell_cut(enum column_kind kind, const char *text, size_t widt
 
 static enum colour state_colour(const char *state)
 {
-    static const struct {
-        const char *state;
-        enum colour colour;
-    } colours[] = {
-        {"running", COLOUR_GREEN},   {"ready", COLOUR_GREEN},     {"idle", COLOUR_FAINT},
-        {"spare", COLOUR_FAINT},     {"no-daemon", COLOUR_FAINT}, {"starting", COLOUR_YELLOW},
-        {"stopping", COLOUR_YELLOW}, {"retiring", COLOUR_YELLOW}, {"outdated", COLOUR_YELLOW},
-    };
-
-    for (size_t i = 0; i < COUNT(colours); i++)
-        if (strcmp(state, colours[i].state) == 0)
-            return colours[i].colour;
-    return COLOUR_RED;
+    if (patterns_match("running ready", state))
+        return COLOUR_GREEN;
+    if (patterns_match("idle spare no-daemon", state))
+        return COLOUR_FAINT;
+    return patterns_match("starting stopping retiring outdated", state) ? COLOUR_YELLOW
+                                                                        : COLOUR_RED;
 }
 
 static void row_print(const struct column *columns, const size_t *widths, const json_t *row)
