@@ -107,12 +107,9 @@ static void progress_print(const struct message *message)
     json_t *params = field_load(message, FIELD_PARAMS, NULL);
     const json_t *total = json_object_get(params, "total");
     const char *text = member_string(params, "message");
-    char of[32] = "";
 
-    if (total)
-        snprintf(of, sizeof of, "/%g", json_number_value(total));
     print_line(stderr, "progress %g%s%s%s", json_number_value(json_object_get(params, "progress")),
-               of, *text ? " " : "", text);
+               total ? cell("/%g", json_number_value(total)).text : "", *text ? " " : "", text);
     json_decref(params);
 }
 

@@ -43,8 +43,7 @@ static char *backup_path(const struct host_file *file)
     return path;
 }
 
-static enum replacement plan_write(struct plan *plan, const struct setup *setup,
-                                   struct error *error)
+static enum replacement plan_write(struct plan *plan, struct error *error)
 {
     struct wrapping *wrappings = mem_zeroed(plan->count * sizeof *wrappings);
     char *backup = backup_path(&plan->file);
@@ -54,8 +53,8 @@ static enum replacement plan_write(struct plan *plan, const struct setup *setup,
 
     for (const struct step *step = plan->steps; step < plan->steps + plan->count; step++)
         if (step_changes(step))
-            wrappings[count++] = (struct wrapping){step->entry, step->wrapper};
-    if (wrap_entries(&plan->file, wrappings, count, setup->self, &new, error))
+            wrappings[count++] = (struct wrapping){step->entry, step->wrapped, step->wrapper};
+    if (wrap_entries(&plan->file, wrappings, count, &new, error))
         outcome = replace_host_file(&plan->file, &new, backup, error);
     document_clear(&new);
     free(wrappings);
@@ -85,8 +84,7 @@ static bool plan_renew(struct plan *plan, const struct setup *setup, struct erro
 static bool plan_apply(struct plan *plan, const struct setup *setup, struct error *error)
 {
     for (int try = 0; try < TRIES; try++) {
-        enum replacement outcome =
-            plan_changes(plan) ? plan_write(plan, setup, error) : REPLACEMENT_DONE;
+        enum replacement outcome = plan_changes(plan) ? plan_write(plan, error) : REPLACEMENT_DONE;
 
         if (outcome != REPLACEMENT_OVERTAKEN)
             return outcome == REPLACEMENT_DONE;

@@ -151,24 +151,19 @@ static enum verdict step_start(const struct step *step, struct child_source *chi
     return verdict;
 }
 
-/* Whether the entry is no longer as setup has left it, or would leave it. */
-static bool step_has_drifted(const struct step *step, const struct setup *setup, struct error *said)
+/* Fails if the entry is no longer as setup has left it, or would leave it. */
+static bool step_is_current(const struct step *step, const struct setup *setup, struct error *said)
 {
-    static const char advice[] = "; run setup again";
-
     if (step->wrapped && step->entry->is_sandboxed)
-        error_format(said, "its host now runs it in a sandbox; run setup --undo for it");
-    else if (step->wrapped && access(step->command.items[0], X_OK) < 0)
-        error_format(said, "%s is missing%s", step->command.items[0], advice);
-    else if (step->lost.count)
-        error_format(said, "%s does not reach the server%s", step->lost.items[0], advice);
-    else if (step->is_stale)
-        error_format(said, "its options no longer fit it%s", advice);
-    else if (!step->wrapped && step->action == ACTION_WRAP &&
-             record_get(setup->record, step->entry))
-        error_format(said, "its host has unwrapped it%s", advice);
-    else
-        return false;
+        return FAIL(said, "its host now runs it in a sandbox; run setup --undo for it");
+    if (step->wrapped && access(step->command.items[0], X_OK) < 0)
+        return FAIL(said, "%s is missing; run setup again", step->command.items[0]);
+    if (step->lost.count)
+        return FAIL(said, "%s does not reach the server; run setup again", step->lost.items[0]);
+    if (step->is_stale)
+        return FAIL(said, "its options no longer fit it; run setup again");
+    if (!step->wrapped && step->action == ACTION_WRAP && record_get(setup->record, step->entry))
+        return FAIL(said, "its host has unwrapped it; run setup again");
     return true;
 }
 
@@ -189,7 +184,7 @@ static enum verdict step_check(const struct step *step, const struct setup *setu
 {
     const char *excuse = step_excuse(step);
 
-    if (!step->entry->is_disabled && step_has_drifted(step, setup, said))
+    if (!step->entry->is_disabled && !step_is_current(step, setup, said))
         return VERDICT_FAILED;
     if (excuse) {
         error_format(said, "%s", excuse);

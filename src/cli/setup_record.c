@@ -18,9 +18,8 @@ char *record_place(const char *name)
 json_t *record_load(struct error *error)
 {
     char *path = record_place(RECORD);
-    json_error_t fault;
     bool is_missing = access(path, F_OK) < 0 && errno == ENOENT;
-    json_t *record = is_missing ? json_object() : json_load_file(path, 0, &fault);
+    json_t *record = is_missing ? json_object() : json_load_file(path, 0, NULL);
 
     if (!json_is_object(record)) {
         error_format(error, "cannot read %s; if it is damaged, remove it", path);

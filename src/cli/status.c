@@ -11,23 +11,16 @@
 #include "os/log.h"
 #include "os/loop.h"
 
-static void overview_print(const json_t *reports)
+static void reports_print(const json_t *reports, bool has_target)
 {
-    if (!json_array_size(reports)) {
-        puts("No daemon is running.");
-        return;
+    status_print_rows(reports);
+    status_print_remarks(reports, has_target);
+    if (has_target) {
+        status_print_daemons(reports);
+        status_print_tools(reports);
+    } else {
+        status_print_totals(reports);
     }
-    status_print_rows(reports);
-    status_print_remarks(reports, false);
-    status_print_totals(reports);
-}
-
-static void target_print(const json_t *reports)
-{
-    status_print_rows(reports);
-    status_print_remarks(reports, true);
-    status_print_daemons(reports);
-    status_print_tools(reports);
 }
 
 /* The digests of variables are for comparing, and are not shown. */
@@ -70,10 +63,10 @@ int command_status(const struct invocation *invocation)
         reports_measure(selected);
         if (invocation->options.json)
             reports_print_json(selected, has_target);
-        else if (has_target)
-            target_print(selected);
+        else if (json_array_size(selected))
+            reports_print(selected, has_target);
         else
-            overview_print(selected);
+            puts("No daemon is running.");
     }
     bool is_up = !has_target || problems_log(selected);
     json_decref(selected);

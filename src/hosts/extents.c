@@ -16,30 +16,22 @@ bool extents_cover(const char *key)
     return strcmp(key, "command") == 0 || strcmp(key, "args") == 0 || strcmp(key, "path") == 0;
 }
 
-static struct extent_record *extents_find(const struct extents *extents, const json_t *value)
-{
-    struct extent_record *record;
-
-    HASH_FIND_PTR(extents->records, &value, record);
-    return record;
-}
-
 void extents_set(struct extents *extents, const json_t *value, struct extent extent)
 {
-    struct extent_record *record = extents_find(extents, value);
+    struct extent_record *record = mem_zeroed(sizeof *record);
+    struct extent_record *old;
 
-    if (!record) {
-        record = mem_zeroed(sizeof *record);
-        record->value = value;
-        HASH_ADD_PTR(extents->records, value, record);
-    }
+    record->value = value;
     record->extent = extent;
+    HASH_REPLACE_PTR(extents->records, value, record, old);
+    free(old);
 }
 
 const struct extent *extents_get(const struct extents *extents, const json_t *value)
 {
-    const struct extent_record *record = extents_find(extents, value);
+    const struct extent_record *record;
 
+    HASH_FIND_PTR(extents->records, &value, record);
     return record ? &record->extent : NULL;
 }
 

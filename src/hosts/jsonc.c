@@ -79,14 +79,12 @@ static size_t walk_comma(struct walk *walk)
 
 static json_t *walk_key(struct walk *walk, struct extent *extent)
 {
-    json_error_t unused;
-
     extent->key = extent->dotted_key = walk->at;
     extent->key_end = walk->at = string_end(walk->bare, walk->at);
     struct text key = {walk->bare + extent->key, extent->key_end - extent->key};
     walk_peek(walk);
     walk->at++;
-    return memchr(key.data, '\\', key.len) ? value_load(key, JSON_DECODE_ANY, &unused)
+    return memchr(key.data, '\\', key.len) ? value_load(key, JSON_DECODE_ANY, NULL)
                                            : json_stringn_nocheck(key.data + 1, key.len - 2);
 }
 

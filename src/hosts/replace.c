@@ -10,12 +10,6 @@
 #include "os/attributes.h"
 #include "os/file.h"
 
-/* The name is fixed, so that the next run removes what a killed one has left. */
-static char *draft_path(const char *path)
-{
-    return mem_format("%s." PACKAGE_NAME "-new", path);
-}
-
 /* With an ACL the mode's group bits are its mask, so they must not come without it. */
 static bool draft_set_access(int fd, const struct host_file *like)
 {
@@ -57,24 +51,6 @@ static bool draft_commit(const char *draft, const char *path)
     return true;
 }
 
-static bool draft_abandon(const char *draft, const char *path, struct error *error)
-{
-    error_format(error, "cannot write %s: %s", path, strerror(errno));
-    unlink(draft);
-    return false;
-}
-
-bool replace_private_file(const char *path, const char *data, size_t len, struct error *error)
-{
-    char *draft = draft_path(path);
-    bool is_done = (file_make_parents(path) && draft_write(draft, data, len, NULL) &&
-                    draft_commit(draft, path)) ||
-                   draft_abandon(draft, path, error);
-
-    free(draft);
-    return is_done;
-}
-
 /* Times are too coarse to tell, so the bytes are compared. Then the name is looked at last. */
 static bool file_is_unchanged(const struct host_file *file)
 {
@@ -87,6 +63,31 @@ static bool file_is_unchanged(const struct host_file *file)
     return is_same && stat(file->path, &now) == 0 && now.st_ino == file->info.st_ino &&
            now.st_size == file->info.st_size && now.st_mode == file->info.st_mode &&
            now.st_mtime == file->info.st_mtime;
+}
+
+/* The draft's name is fixed, so that the next run removes what a killed one has left. */
+static enum replacement file_replace(const char *path, const char *data, size_t len,
+                                     const struct host_file *like, struct error *error)
+{
+    char *draft = mem_format("%s." PACKAGE_NAME "-new", path);
+    bool is_written = (like || file_make_parents(path)) && draft_write(draft, data, len, like);
+    enum replacement outcome = REPLACEMENT_FAILED;
+
+    if (is_written && like && !file_is_unchanged(like))
+        outcome = REPLACEMENT_OVERTAKEN;
+    else if (is_written && draft_commit(draft, path))
+        outcome = REPLACEMENT_DONE;
+    if (outcome != REPLACEMENT_DONE) {
+        error_format(error, "cannot write %s: %s", like ? like->path : path, strerror(errno));
+        unlink(draft);
+    }
+    free(draft);
+    return outcome;
+}
+
+bool replace_private_file(const char *path, const char *data, size_t len, struct error *error)
+{
+    return file_replace(path, data, len, NULL, error) == REPLACEMENT_DONE;
 }
 
 static bool file_is_replaceable(const struct host_file *file, struct error *error)
@@ -111,19 +112,9 @@ enum replacement replace_host_file(const struct host_file *file, const struct do
 
     if (!target)
         return REPLACEMENT_OVERTAKEN;
-    char *draft = draft_path(target);
     if (file_is_replaceable(file, error) &&
-        replace_private_file(backup, file->document.data, file->document.len, error)) {
-        bool is_written = draft_write(draft, new->data, new->len, file);
-
-        if (is_written && !file_is_unchanged(file))
-            outcome = REPLACEMENT_OVERTAKEN;
-        else if (is_written && draft_commit(draft, target))
-            outcome = REPLACEMENT_DONE;
-        if (outcome != REPLACEMENT_DONE)
-            draft_abandon(draft, file->path, error);
-    }
-    free(draft);
+        replace_private_file(backup, file->document.data, file->document.len, error))
+        outcome = file_replace(target, new->data, new->len, file, error);
     free(target);
     return outcome;
 }

@@ -12,7 +12,6 @@
 struct rewrite {
     struct splice *splice;
     const char *data, *newline;
-    const struct host_entry *entry;
     json_t *program; /* the command's string; NULL if the list starts with it */
     json_t *list;    /* NULL if there is no "args" */
     size_t removed;  /* the items at the start of the list that go */
@@ -196,16 +195,14 @@ static json_t *command_meant(const struct rewrite *rewrite, const struct words *
 }
 
 /* Changes both the bytes and the values. */
-static bool entry_rewrite(struct rewrite rewrite, const struct words *wrapper, const char *self)
+static bool entry_rewrite(struct rewrite rewrite, const struct wrapping *wrapping)
 {
-    const struct host_entry *entry = rewrite.entry;
+    const struct host_entry *entry = wrapping->entry;
+    const struct words *wrapper = &wrapping->wrapper;
+    size_t old_count = wrapping->old_count;
     json_t *command = json_object_get(entry->launch, entry->command_key);
     bool has_program = !json_is_array(command);
-    struct words old = {0};
 
-    host_entry_command(entry, &old);
-    size_t old_count = wrapper_count(&old, self);
-    words_clear(&old);
     rewrite.program = has_program ? command : NULL;
     rewrite.list = has_program ? json_object_get(entry->launch, "args") : command;
     rewrite.removed = old_count - (has_program && old_count && wrapper->count);
@@ -230,7 +227,7 @@ static bool entry_rewrite(struct rewrite rewrite, const struct words *wrapper, c
 }
 
 bool wrap_entries(struct host_file *file, const struct wrapping *wrappings, size_t count,
-                  const char *self, struct document *result, struct error *error)
+                  struct document *result, struct error *error)
 {
     struct splice splice = {.document = &file->document};
     const char *data = file->document.data;
@@ -240,10 +237,8 @@ bool wrap_entries(struct host_file *file, const struct wrapping *wrappings, size
         .newline = line_end && line_end > data && line_end[-1] == '\r' ? "\r\n" : "\n"};
     bool is_spelt = true;
 
-    for (size_t i = 0; i < count && is_spelt; i++) {
-        rewrite.entry = wrappings[i].entry;
-        is_spelt = entry_rewrite(rewrite, &wrappings[i].wrapper, self);
-    }
+    for (size_t i = 0; i < count && is_spelt; i++)
+        is_spelt = entry_rewrite(rewrite, &wrappings[i]);
     *result = splice_finish(&splice);
     extents_clear(&file->document.extents);
     if (!is_spelt)

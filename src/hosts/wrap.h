@@ -17,6 +17,7 @@ enum {
 
 struct wrapping {
     const struct host_entry *entry;
+    size_t old_count;     /* of the words of the wrapper that it has */
     struct words wrapper; /* none, to unwrap */
 };
 
@@ -29,4 +30,4 @@ size_t wrapper_count(const struct words *command, const char *self);
  * `result` has to be cleared in any case.
  */
 bool wrap_entries(struct host_file *file, const struct wrapping *wrappings, size_t count,
-                  const char *self, struct document *result, struct error *error);
+                  struct document *result, struct error *error);

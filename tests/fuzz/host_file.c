@@ -35,10 +35,10 @@ static void file_rewrap(struct host_file *file, const char *path, struct words w
         bool has_command = host_entry_command(entry, &command);
         size_t wrapped = has_command ? wrapper_count(&command, SELF) : 0;
         if (wrapped ? strcmp(command.items[0], SELF) == 0 : has_command && wrapper.count)
-            wrappings[count++] = (struct wrapping){entry, wrapper};
+            wrappings[count++] = (struct wrapping){entry, wrapped, wrapper};
         words_clear(&command);
     }
-    if (!wrap_entries(file, wrappings, count, SELF, &result, &error))
+    if (!wrap_entries(file, wrappings, count, &result, &error))
         fuzz_report(error.text);
     host_file_clear(file);
     REQUIRE(host_file_parse(file, path, mem_string(result.data), result.len, &error));
