@@ -94,7 +94,7 @@ size_t screen_width(void)
 /* Goes over the characters that fit in `most` columns, and returns their bytes. */
 static size_t text_measure(const char *text, size_t most, size_t *width)
 {
-    static bool has_locale;
+    bool has_locale = false;
     size_t len = 0;
 
     for (*width = 0; text[len];) {
@@ -112,6 +112,8 @@ static size_t text_measure(const char *text, size_t most, size_t *width)
         *width += (size_t)abs(columns);
         len += bytes;
     }
+    if (has_locale) /* the parsers count on <ctype.h> knowing only ASCII */
+        setlocale(LC_CTYPE, "C");
     return len;
 }
 

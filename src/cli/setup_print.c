@@ -29,20 +29,11 @@ static char *entry_label(const struct host_entry *entry)
     return safe;
 }
 
-static int characters_count(const char *text)
-{
-    int count = 0;
-
-    for (; *text; text++)
-        count += (*text & 0xc0) != 0x80;
-    return count;
-}
-
 /* After a server's name that is too long, the row goes on in the next line. */
 static void cells_print(struct widths widths, const char *host, const char *server,
                         const char *word, const char *text)
 {
-    int padding = widths.server - characters_count(server);
+    int padding = widths.server - (int)text_width(server);
 
     printf("%-*s%s", widths.host + GAP, host, server);
     if (padding < 0)
@@ -60,7 +51,7 @@ struct widths setup_print_heading(const struct plan *plans, size_t count, const 
             char *label = entry_label(step->entry);
 
             widths.host = GREATER(widths.host, (int)strlen(step->entry->host->name));
-            widths.server = GREATER(widths.server, characters_count(label));
+            widths.server = GREATER(widths.server, (int)text_width(label));
             free(label);
         }
     }

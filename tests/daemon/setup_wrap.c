@@ -296,3 +296,12 @@ TEST(a_shared_server_gets_its_entrys_variables_whatever_their_names)
     assert_lacks(desk_read(CODEX), "'OTHER'");
     assert_contains(shell(SETUP "--yes"), "No file needs a change");
 }
+
+TEST(the_table_keeps_its_columns_after_wide_characters)
+{
+    desk_write(CLAUDE, "{'mcpServers':{'abcdef':{'command':'srv'},'日本語':{'command':'srv'}}}");
+    const char *shown = shell(SETUP "--dry-run");
+
+    assert_contains(shown, "  abcdef  unshared");
+    assert_contains(shown, "  日本語  unshared");
+}
