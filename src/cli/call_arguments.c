@@ -67,11 +67,9 @@ char *arguments_from_json(char *const *words, size_t limit, struct error *error)
 /* NULL if the string is not UTF-8. */
 static char *string_encode(const char *string)
 {
-    json_t *value = json_string(string);
-    char *text = json_dumps(value, JSON_ENCODE_ANY);
+    json_auto_t *value = json_string(string);
 
-    json_decref(value);
-    return text;
+    return json_dumps(value, JSON_ENCODE_ANY);
 }
 
 /* The JSON text of a value of one of the types, or NULL. Quotes are part of a string. */
@@ -180,40 +178,37 @@ static json_t *pairs_gather(char *const *words)
     return given;
 }
 
-static bool members_write(FILE *out, json_t *given, json_t *root, struct error *error)
+static bool members_write(FILE *out, char *const *words, json_t *root, struct error *error)
 {
-    json_t *parameters = schema_parameters(root);
+    json_auto_t *given = pairs_gather(words);
+    json_auto_t *parameters = schema_parameters(root);
     struct argument argument = {.root = root};
     char separator = '{';
-    bool is_written = true;
 
     json_object_foreach (given, argument.name, argument.values) {
         char *key = string_encode(argument.name);
 
-        fprintf(out, "%c%s:", separator, key ? key : "");
-        is_written = (key || FAIL(error, "the name %s is not valid UTF-8", argument.name)) &&
-                     argument_find_schema(&argument, parameters, error) &&
-                     argument_write(out, &argument, error);
+        if (!key)
+            return FAIL(error, "the name %s is not valid UTF-8", argument.name);
+        fprintf(out, "%c%s:", separator, key);
         free(key);
-        if (!is_written)
-            break;
+        if (!argument_find_schema(&argument, parameters, error) ||
+            !argument_write(out, &argument, error))
+            return false;
         separator = ',';
     }
     fputc('}', out);
-    json_decref(parameters);
-    return is_written;
+    return true;
 }
 
 char *arguments_from_pairs(char *const *words, json_t *schema, struct error *error)
 {
-    json_t *given = pairs_gather(words);
     char *text = NULL;
     size_t len;
     FILE *out = mem_stream_open(&text, &len);
 
-    bool is_written = members_write(out, given, schema, error);
+    bool is_written = members_write(out, words, schema, error);
     mem_stream_close(out);
-    json_decref(given);
     if (is_written)
         return text;
     free(text);

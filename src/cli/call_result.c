@@ -98,27 +98,26 @@ static bool content_print(struct printer *printer)
 {
     const struct session *session = printer->session;
     bool is_tools = session->method == METHOD_TOOLS_CALL;
-    json_t *value = !is_tools || value_is_array(message_field(session->response, FIELD_CONTENT))
-                        ? session_parse(session, is_tools ? FIELD_CONTENT : FIELD_RESULT)
-                        : json_array();
+    json_auto_t *value =
+        !is_tools || value_is_array(message_field(session->response, FIELD_CONTENT))
+            ? session_parse(session, is_tools ? FIELD_CONTENT : FIELD_RESULT)
+            : json_array();
     const json_t *contents = json_object_get(value, "contents");
-    bool is_whole = false;
 
-    printer->takes_bytes = session->method == METHOD_RESOURCES_READ &&
-                           json_array_size(contents) == 1 && !printer->is_terminal;
-    if (value && is_tools)
-        is_whole = items_print(printer, value, true);
-    else if (value && session->method == METHOD_PROMPTS_GET)
-        is_whole = messages_print(printer, json_object_get(value, "messages"));
-    else if (value)
-        is_whole = items_print(printer, contents, false);
-    if (!printer->as_json && !value)
-        field_print(printer, FIELD_RESULT);
-    else if (!printer->as_json && is_tools && !json_array_size(value) &&
-             message_has(session->response, FIELD_STRUCTURED))
+    if (!value) {
+        if (!printer->as_json)
+            field_print(printer, FIELD_RESULT);
+        return false;
+    }
+    if (is_tools && !printer->as_json && !json_array_size(value) &&
+        message_has(session->response, FIELD_STRUCTURED))
         field_print(printer, FIELD_STRUCTURED);
-    json_decref(value);
-    return is_whole;
+    if (is_tools)
+        return items_print(printer, value, true);
+    if (session->method == METHOD_PROMPTS_GET)
+        return messages_print(printer, json_object_get(value, "messages"));
+    printer->takes_bytes = json_array_size(contents) == 1 && !printer->is_terminal;
+    return items_print(printer, contents, false);
 }
 
 bool result_print(const struct session *session, bool as_json, const char *save)

@@ -114,12 +114,10 @@ json_t *daemons_gather(const struct invocation *invocation, bool with_others)
 static bool report_has(const json_t *report, const char *key, const char *list_key,
                        const char *text)
 {
-    json_t *value = value_of_string(text);
-    bool has = member_is(report, key, json_string_value(value)) ||
-               member_lists(report, list_key, json_string_value(value));
+    json_auto_t *value = value_of_string(text);
 
-    json_decref(value);
-    return has;
+    return member_is(report, key, json_string_value(value)) ||
+           member_lists(report, list_key, json_string_value(value));
 }
 
 /* With --config, a daemon that is known to come from another file is not meant. */
@@ -179,14 +177,11 @@ json_t *daemons_filter(json_t *reports, const struct invocation *invocation)
 
 json_t *daemons_select(json_t *reports, const struct invocation *invocation)
 {
-    json_t *selected = daemons_filter(reports, invocation);
+    json_auto_t *selected = daemons_filter(reports, invocation);
 
-    if (invocation->name && !json_array_size(selected) &&
-        json_array_append_new(selected, report_of_absent_name(invocation)) < 0) {
-        json_decref(selected);
-        return NULL;
-    }
-    return selected;
+    if (invocation->name && !json_array_size(selected))
+        return json_pack("[o]", report_of_absent_name(invocation));
+    return json_incref(selected);
 }
 
 char *daemon_name(const json_t *report)
@@ -258,14 +253,12 @@ bool daemons_find_label(const struct invocation *invocation, char **path, struct
     *path = NULL;
     if (!is_label)
         return true;
-    json_t *named = daemons_filter(daemons_gather(invocation, false), invocation);
-    json_t *callable = reports_callable(named);
-    if (json_array_size(callable) == 1)
-        *path = mem_string(member_string(json_array_get(callable, 0), "path"));
-    bool is_settled = *path || (json_array_size(callable)
-                                    ? reports_refuse_choice(callable, invocation->name, error)
-                                    : reports_are_vacant(named, invocation->name, error));
-    json_decref(callable);
-    json_decref(named);
-    return is_settled;
+    json_auto_t *named = daemons_filter(daemons_gather(invocation, false), invocation);
+    json_auto_t *callable = reports_callable(named);
+    if (!json_array_size(callable))
+        return reports_are_vacant(named, invocation->name, error);
+    if (json_array_size(callable) > 1)
+        return reports_refuse_choice(callable, invocation->name, error);
+    *path = mem_string(member_string(json_array_get(callable, 0), "path"));
+    return true;
 }

@@ -215,15 +215,11 @@ static bool response_wants_retry(const struct message *response, json_t *params)
 {
     if (!value_equal(message_field(response, FIELD_RESULT_TYPE), TEXT("\"input_required\"")))
         return false;
-    json_t *result = field_load(response, FIELD_RESULT, NULL);
+    json_auto_t *result = field_load(response, FIELD_RESULT, NULL);
     json_t *state = json_object_get(result, "requestState");
-    bool wants_retry =
-        json_is_string(state) && !json_object_size(json_object_get(result, "inputRequests"));
 
-    if (wants_retry)
-        json_object_set(params, "requestState", state);
-    json_decref(result);
-    return wants_retry;
+    return json_is_string(state) && !json_object_size(json_object_get(result, "inputRequests")) &&
+           json_object_set(params, "requestState", state) == 0;
 }
 
 const struct message *session_request(struct session *session, enum method method, json_t *params,

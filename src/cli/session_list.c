@@ -52,16 +52,13 @@ static bool listing_fetch_page(struct listing *listing, struct session *session,
 
     listing->cursor = NULL;
     const struct message *response = session_request(session, method, params, NULL);
-    json_t *result = response ? session_parse(session, FIELD_RESULT) : NULL;
+    json_auto_t *result = response ? session_parse(session, FIELD_RESULT) : NULL;
     if (!result)
         return false;
     listing->pages++;
     listing->bytes += message_field(response, FIELD_RESULT).len;
-    bool has_advanced =
-        listing_add_page(listing, json_object_get(result, list_kind_of(method)->items),
-                         json_object_get(result, "nextCursor"));
-    json_decref(result);
-    if (!has_advanced)
+    if (!listing_add_page(listing, json_object_get(result, list_kind_of(method)->items),
+                          json_object_get(result, "nextCursor")))
         return FAIL(session->error, "%s repeats its cursor, so the list may be incomplete",
                     method_name(method));
     if (listing->cursor && (listing->pages >= PAGES_MAX || listing->bytes >> 20 >= MEBIBYTES_MAX))

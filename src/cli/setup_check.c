@@ -69,10 +69,8 @@ static bool server_wake(struct session *session)
         return true;
     if (!session->response || !response_is_failure(session->response, NULL))
         return session->response != NULL;
-    json_t *failure = error_parse(session->response);
-    error_format(session->error, "%s", member_string(failure, "message"));
-    json_decref(failure);
-    return false;
+    json_auto_t *failure = error_parse(session->response);
+    return FAIL(session->error, "%s", member_string(failure, "message"));
 }
 
 /*

@@ -19,15 +19,12 @@ json_t *record_load(struct error *error)
 {
     char *path = record_place(RECORD);
     bool is_missing = access(path, F_OK) < 0 && errno == ENOENT;
-    json_t *record = is_missing ? json_object() : json_load_file(path, 0, NULL);
+    json_auto_t *record = is_missing ? json_object() : json_load_file(path, 0, NULL);
 
-    if (!json_is_object(record)) {
+    if (!json_is_object(record))
         error_format(error, "cannot read %s; if it is damaged, remove it", path);
-        json_decref(record);
-        record = NULL;
-    }
     free(path);
-    return record;
+    return json_is_object(record) ? json_incref(record) : NULL;
 }
 
 bool record_save(const json_t *record, struct error *error)

@@ -58,17 +58,15 @@ int command_status(const struct invocation *invocation)
     loop_close();
     reports_add_closest(reports);
 
-    json_t *selected = daemons_select(reports, invocation);
-    if (selected) {
-        reports_measure(selected);
-        if (invocation->options.json)
-            reports_print_json(selected, has_target);
-        else if (json_array_size(selected))
-            reports_print(selected, has_target);
-        else
-            puts("No daemon is running.");
-    }
-    bool is_up = !has_target || problems_log(selected);
-    json_decref(selected);
-    return is_up ? EXIT_SUCCESS : EXIT_FAILURE;
+    json_auto_t *selected = daemons_select(reports, invocation);
+    if (!selected)
+        return EXIT_FAILURE;
+    reports_measure(selected);
+    if (invocation->options.json)
+        reports_print_json(selected, has_target);
+    else if (json_array_size(selected))
+        reports_print(selected, has_target);
+    else
+        puts("No daemon is running.");
+    return !has_target || problems_log(selected) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

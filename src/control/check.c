@@ -55,11 +55,9 @@ bool check_names_digest(const json_t *question, struct digest digest)
 /* Whether a member is the text, as value_of_string() spells it. */
 static bool member_spells(const json_t *question, const char *key, const char *text)
 {
-    json_t *value = value_of_string(text);
-    bool is_equal = json_equal(json_object_get(question, key), value);
+    json_auto_t *value = value_of_string(text);
 
-    json_decref(value);
-    return is_equal;
+    return json_equal(json_object_get(question, key), value);
 }
 
 /* A name that no entry defines may be a socket's, as `status` shows it, and then means that. */
@@ -81,14 +79,11 @@ bool check_names_daemon(const json_t *question, const struct definition *running
 
 char *check_differences(const struct definition *wanted, const json_t *answer)
 {
-    json_t *ours = description_of(wanted);
-    json_t *names = description_compare(ours, json_object_get(answer, "description"));
-    char *text =
-        json_array_size(names) ? description_explain(names) : mem_string("its socket or filters");
+    json_auto_t *ours = description_of(wanted);
+    json_auto_t *names = description_compare(ours, json_object_get(answer, "description"));
 
-    json_decref(names);
-    json_decref(ours);
-    return text;
+    return json_array_size(names) ? description_explain(names)
+                                  : mem_string("its socket or filters");
 }
 
 void check_explain_in_use(const struct definition *wanted, const json_t *answer, struct error *why)

@@ -122,23 +122,18 @@ static bool pair_read(struct parser *parser, json_t *table, bool has_own_line)
 {
     struct extent extent = {.dotted_key = parser_offset(parser), .has_own_line = has_own_line};
     int depth = parser->depth;
-    json_t *key = key_read(parser, &table, ORIGIN_DOTTED, &extent);
+    json_auto_t *key = key_read(parser, &table, ORIGIN_DOTTED, &extent);
     const char *name = json_string_value(key);
-    json_t *value = NULL;
 
     if (key && json_object_get(table, name))
-        parser_fail(parser, TWICE);
-    else if (key && parser_take(parser, '='))
-        value = value_read(parser, &extent, extents_cover(name));
-    else
-        parser_fail(parser, "'=' is expected");
+        return parser_fail(parser, TWICE);
+    if (!key || !parser_take(parser, '='))
+        return parser_fail(parser, "'=' is expected");
+    json_t *value = value_read(parser, &extent, extents_cover(name));
     if (value && extents_cover(name))
         extents_set(parser->extents, value, extent);
-    if (value)
-        json_object_set_new(table, name, value);
-    json_decref(key);
     parser->depth = depth;
-    return value != NULL;
+    return json_object_set_new(table, name, value) == 0;
 }
 
 /* Reads the items of an array, or the pairs of an inline table, and the closing bracket. */

@@ -178,20 +178,17 @@ static bool rewrite_bytes(const struct rewrite *rewrite, const json_t *new_progr
 static json_t *command_meant(const struct rewrite *rewrite, const struct words *wrapper,
                              size_t old_count)
 {
-    json_t *meant = json_array();
+    json_auto_t *meant = json_array();
 
-    for (size_t i = 0; i < wrapper->count; i++) {
-        if (json_array_append_new(meant, json_string(wrapper->items[i])) < 0) {
-            json_decref(meant);
+    for (size_t i = 0; i < wrapper->count; i++)
+        if (json_array_append_new(meant, json_string(wrapper->items[i])) < 0)
             return NULL;
-        }
-    }
     if (rewrite->program && !old_count)
         json_array_append(meant, rewrite->program);
     for (size_t i = old_count - (rewrite->program && old_count); i < json_array_size(rewrite->list);
          i++)
         json_array_append(meant, json_array_get(rewrite->list, i));
-    return meant;
+    return json_incref(meant);
 }
 
 /* Changes both the bytes and the values. */

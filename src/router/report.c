@@ -52,16 +52,13 @@ static json_t *server_differences(const struct server *server, const struct serv
 static json_t *server_protocol(const struct server *server)
 {
     const struct message *handshake = server->initialize_result;
-    json_t *version = NULL;
 
     if (!handshake && server->group)
         handshake = server->group->initialize;
-    if (handshake)
-        version = value_parse(message_field(handshake, FIELD_VERSION));
+    json_auto_t *version = handshake ? value_parse(message_field(handshake, FIELD_VERSION)) : NULL;
     if (json_is_string(version) && json_string_length(version) <= strlen(LEGACY_VERSION) &&
         strspn(json_string_value(version), "0123456789-") == json_string_length(version))
-        return version;
-    json_decref(version);
+        return json_incref(version);
     return json_string(server->group && server->group->era == ERA_MODERN ? "modern" : "-");
 }
 

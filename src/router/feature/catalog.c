@@ -135,12 +135,9 @@ struct digest catalog_digest_entry(struct digest key)
 static struct message *line_parse(const struct message *question, struct text line)
 {
     struct message *response = scan_text(line);
-    json_t *whole = value_load(line, JSON_DECODE_INT_AS_REAL, NULL);
-    bool is_sound =
-        whole && response->kind == MESSAGE_RESPONSE && catalog_would_keep(question, response);
+    json_auto_t *whole = value_load(line, JSON_DECODE_INT_AS_REAL, NULL);
 
-    json_decref(whole);
-    if (is_sound)
+    if (whole && response->kind == MESSAGE_RESPONSE && catalog_would_keep(question, response))
         return response;
     free(response);
     return NULL;

@@ -140,18 +140,16 @@ static bool capabilities_are_known(const struct message *response)
 {
     static const char *const standard[] = {"tools",       "prompts", "resources",    "logging",
                                            "completions", "tasks",   "experimental", "extensions"};
-    json_t *offered = value_parse(message_field(response, FIELD_CAPABILITIES));
+    json_auto_t *offered = value_parse(message_field(response, FIELD_CAPABILITIES));
     json_t *extensions = json_object_get(offered, "extensions");
 
     json_object_del(extensions, META_KEY("tasks"));
     json_object_del(extensions, META_KEY("ui"));
-    size_t unknown =
-        json_object_size(extensions) + json_object_size(json_object_get(offered, "experimental"));
+    if (json_object_size(extensions) || json_object_size(json_object_get(offered, "experimental")))
+        return false;
     for (size_t i = 0; i < COUNT(standard); i++)
         json_object_del(offered, standard[i]);
-    unknown += json_object_size(offered);
-    json_decref(offered);
-    return !unknown;
+    return !json_object_size(offered);
 }
 
 static void entry_write(struct digest key, const struct message *response)

@@ -109,24 +109,19 @@ enum step handshake_on_initialized(struct client *client)
 static struct message *result_for_clients(const struct router *router,
                                           const struct message *response)
 {
-    json_t *capabilities = value_parse(message_field(response, FIELD_CAPABILITIES));
-    bool lists_tasks = json_object_get(json_object_get(capabilities, "tasks"), "list") != NULL;
     struct text raw = message_field(response, FIELD_CAPABILITIES);
+    json_auto_t *capabilities = value_parse(raw);
 
-    if (!router->policy.shares || !lists_tasks) {
-        json_decref(capabilities);
+    if (!router->policy.shares || !json_object_get(json_object_get(capabilities, "tasks"), "list"))
         return message_copy(response);
-    }
     /* Read it again with integers as integers, where they fit. */
-    json_t *exact = value_load(raw, 0, NULL);
+    json_auto_t *exact = value_load(raw, 0, NULL);
     json_t *kept = exact ? exact : capabilities;
     json_object_del(json_object_get(kept, "tasks"), "list");
     char *text = json_dumps(kept, JSON_COMPACT);
     struct message *result =
         compose_edited(response, &(struct edit){FIELD_CAPABILITIES, {text, strlen(text)}}, 1);
     free(text);
-    json_decref(exact);
-    json_decref(capabilities);
     return result;
 }
 

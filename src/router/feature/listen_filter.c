@@ -9,11 +9,9 @@
 
 static json_t *filter_parse(const struct message *message)
 {
-    json_t *params = value_parse(message_field(message, FIELD_PARAMS));
-    json_t *filter = json_incref(json_object_get(params, "notifications"));
+    json_auto_t *params = value_parse(message_field(message, FIELD_PARAMS));
 
-    json_decref(params);
-    return filter;
+    return json_incref(json_object_get(params, "notifications"));
 }
 
 /* The `list_changed` methods that a filter asks for. */
@@ -91,17 +89,16 @@ uint64_t listen_changes_offered(const struct message *result)
 
 bool listen_is_for_lists(const struct message *listen)
 {
-    json_t *filter = filter_parse(listen);
-    bool is_for_lists = json_is_object(filter);
+    json_auto_t *filter = filter_parse(listen);
     const char *key;
     const json_t *value;
 
     for (const struct list_kind *kind = list_kinds; kind < list_kinds + LIST_KINDS; kind++)
         json_object_del(filter, kind->filter);
     json_object_foreach (filter, key, value)
-        is_for_lists &= json_is_false(value) || (json_is_array(value) && !json_array_size(value));
-    json_decref(filter);
-    return is_for_lists;
+        if (!json_is_false(value) && !(json_is_array(value) && !json_array_size(value)))
+            return false;
+    return json_is_object(filter);
 }
 
 void listen_acknowledge(struct request *listen, const struct message *discovery)
