@@ -16,10 +16,10 @@ enum origin {
 struct extent {
     enum origin origin; /* any but ORIGIN_VALUE stands in no one place, and has only this */
     size_t start, end;
-    size_t comma;        /* of an item: the comma after it, or 0 */
-    size_t key, key_end; /* of a member: the last part of its key */
-    size_t dotted_key;   /* in TOML, where the whole key starts; else the same as `key` */
-    bool has_own_line;   /* in TOML, outside an inline table: a line end follows, not a comma */
+    size_t comma;      /* of an item: the comma after it, or 0 */
+    size_t key;        /* of a member: the last part of its key */
+    size_t dotted_key; /* in TOML, where the whole key starts; else the same as `key` */
+    bool has_own_line; /* in TOML, outside an inline table: a line end follows, not a comma */
 };
 
 struct extents {

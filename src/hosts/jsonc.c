@@ -2,15 +2,18 @@
 
 #include <stdlib.h>
 
-#include "wire/value.h"
+#include "wire/parts.h"
 
 #define BLANKS " \t\r\n"
+
+enum {
+    DEPTH_MAX = 7 /* that of projects.PATH.mcpServers.NAME.transport.args[0] */
+};
 
 /* Goes through valid JSON beside the values that jansson made of it. */
 struct walk {
     const char *data; /* the file */
     const char *bare; /* the copy: a comment is spaces, and a trailing comma is a tab */
-    size_t at;
     struct extents *extents;
 };
 
@@ -58,66 +61,39 @@ static void extras_blank(char *text, size_t at)
     }
 }
 
-static char walk_peek(struct walk *walk)
+static struct extent part_extent(const struct walk *walk, const struct part *part)
 {
-    walk->at += strspn(walk->bare + walk->at, BLANKS);
-    return walk->bare[walk->at];
-}
+    size_t start = (size_t)(part->value.data - walk->bare);
+    size_t key = (size_t)(part->key.data - walk->bare);
+    size_t last = (size_t)(part->whole.data - walk->bare) + part->whole.len;
+    struct extent extent = {
+        .start = start, .end = start + part->value.len, .key = key, .dotted_key = key};
 
-/* Passes the comma after a value, and returns its place, or 0 if there is none. */
-static size_t walk_comma(struct walk *walk)
-{
-    size_t at = walk->at;
-
-    if (walk_peek(walk) == ',')
-        return walk->at++;
-    for (; at < walk->at; at++)
-        if (walk->bare[at] == '\t' && walk->data[at] == ',')
-            return at;
-    return 0;
-}
-
-static json_t *walk_key(struct walk *walk, struct extent *extent)
-{
-    extent->key = extent->dotted_key = walk->at;
-    extent->key_end = walk->at = string_end(walk->bare, walk->at);
-    struct text key = {walk->bare + extent->key, extent->key_end - extent->key};
-    walk_peek(walk);
-    walk->at++;
-    return memchr(key.data, '\\', key.len) ? value_load(key, JSON_DECODE_ANY, NULL)
-                                           : json_stringn_nocheck(key.data + 1, key.len - 2);
+    for (size_t at = extent.end; at <= last; at++)
+        if (walk->data[at] == ',' && walk->bare[at] != ' ')
+            extent.comma = at;
+    return extent;
 }
 
 /* Of two members with one key the later counts, and its extents take the place of the earlier's. */
-static void walk_value(struct walk *walk, const json_t *value, struct extent extent,
-                       bool is_covered)
+static void walk_parts(const struct walk *walk, struct text text, const json_t *container,
+                       int depth)
 {
-    char first = walk_peek(walk);
+    struct part part = {0};
 
-    extent.start = walk->at++;
-    if (first == '{') {
-        while (walk_peek(walk) != '}') {
-            struct extent member = {0};
-            json_t *key = walk_key(walk, &member);
-            const char *name = json_string_value(key);
+    for (size_t i = 0; depth < DEPTH_MAX && part_next(text, &part); i++) {
+        json_t *key = part.key.len ? value_load(part.key, JSON_DECODE_ANY, NULL) : NULL;
+        const char *name = json_string_value(key);
+        const json_t *value =
+            name ? json_object_get(container, name) : json_array_get(container, i);
+        bool is_covered = !name || extents_cover(name);
 
-            walk_value(walk, json_object_get(value, name), member, extents_cover(name));
-            json_decref(key);
-        }
-        walk->at++;
-    } else if (first == '[') {
-        for (size_t i = 0; walk_peek(walk) != ']'; i++)
-            walk_value(walk, json_array_get(value, i), (struct extent){0}, is_covered);
-        walk->at++;
-    } else if (first == '"') {
-        walk->at = string_end(walk->bare, extent.start);
-    } else {
-        walk->at += strcspn(walk->bare + walk->at, BLANKS ",]}");
+        if (value && is_covered)
+            extents_set(walk->extents, value, part_extent(walk, &part));
+        if (is_covered || json_is_object(value))
+            walk_parts(walk, part.value, value, depth + 1);
+        json_decref(key);
     }
-    extent.end = walk->at;
-    extent.comma = walk_comma(walk);
-    if (is_covered && value)
-        extents_set(walk->extents, value, extent);
 }
 
 /* jansson's text goes on to quote the input, which may be a secret. */
@@ -135,7 +111,6 @@ json_t *jsonc_parse(const char *data, size_t start, size_t len, struct extents *
                     struct error *error)
 {
     char *bare = memcpy(mem_alloc(len + 1), data, len + 1);
-    struct walk walk = {data, bare, start, extents};
     const char *nul = memchr(data, '\0', len);
     json_t *root = json_null();
     json_error_t fault = {0};
@@ -143,13 +118,15 @@ json_t *jsonc_parse(const char *data, size_t start, size_t len, struct extents *
     extras_blank(bare, start);
     if (nul) /* jansson would pass over one that ends a number */
         bare[nul - data] = '\x01';
-    if (walk_peek(&walk))
+    const char *first = bare + start + strspn(bare + start, BLANKS);
+    if (*first)
         root =
             value_load((struct text){bare + start, len - start}, JSON_DECODE_INT_AS_REAL, &fault);
     if (!root)
         fault_describe(&fault, error);
-    else if (!json_is_null(root))
-        walk_value(&walk, root, (struct extent){0}, false);
+    else if (json_is_object(root))
+        walk_parts(&(struct walk){data, bare, extents},
+                   (struct text){first, (size_t)(strrchr(first, '}') + 1 - first)}, root, 0);
     free(bare);
     return root;
 }

@@ -92,7 +92,6 @@ static json_t *key_part_read(struct parser *parser, struct extent *extent)
         return parser_fail(parser, "a key is expected");
     parser->at += len;
     json_t *key = is_quoted ? toml_string(&parser->at, &parser->fault) : json_stringn(start, len);
-    extent->key_end = parser_offset(parser);
     if (!key || strlen(json_string_value(key)) == json_string_length(key))
         return key;
     json_decref(key);
