@@ -289,7 +289,7 @@ static bool session_initialize(struct session *session)
 }
 
 /* A legacy server refuses a probe, ignores it, or dies of it. A modern one may just be slow. */
-static bool session_greet(struct session *session)
+static bool session_handshake(struct session *session)
 {
     enum probe_verdict verdict =
         session_probe(session, LESSER(PROBE_PATIENCE_MS, session->start_timeout));
@@ -332,7 +332,7 @@ bool session_open(struct session *session)
                     session);
         event_add(&session->signals[i], NULL);
     }
-    if (!session_dial(session) || !session_greet(session))
+    if (!session_dial(session) || !session_handshake(session))
         return false;
     session_learn(session);
     return true;

@@ -95,7 +95,7 @@ static bool plan_apply(struct plan *plan, const struct setup *setup, struct erro
                 plan->file.host->title);
 }
 
-static void last_words_print(const struct setup *setup, const struct words *titles)
+static void next_steps_print(const struct setup *setup, const struct words *titles)
 {
     char *backups = record_place("backups");
 
@@ -135,7 +135,7 @@ static bool plans_apply(const struct setup *setup, struct plan *plans, size_t co
         words_add_once(&titles, plan->file.host->title);
     }
     if (titles.count)
-        last_words_print(setup, &titles);
+        next_steps_print(setup, &titles);
     words_clear(&titles);
     return is_done;
 }

@@ -158,7 +158,7 @@ void status_print_daemons(const json_t *reports)
     json_decref(connects);
 }
 
-/* The times are kept as text too, since one of 0 is to be shown. */
+/* The times are put into words here, since the table would show a dash for 0. */
 static void tools_add(json_t *rows, const json_t *tool)
 {
     json_t *row = rows_open(rows, member_string(tool, "name"));

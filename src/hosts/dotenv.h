@@ -1,5 +1,4 @@
-/* The file that an entry's envFile names, as editors read it. A line of another form is passed
- * over. */
+/* The file that an entry's envFile names, as editors read it. Other kinds of line are skipped. */
 #pragma once
 
 #include "os/error.h"

@@ -59,8 +59,10 @@ static char *gap_before(const struct rewrite *rewrite, size_t place, bool needs_
     return mem_format("%s%.*s", rewrite->newline, (int)(place - start), rewrite->data + start);
 }
 
-/* The new words as items, with `gap` after their last comma, and then `last`. JSON's strings are
- * TOML's too. */
+/*
+ * The new words as items, with `gap` after their last comma, and then `last`. JSON's strings are
+ * TOML's too.
+ */
 static char *words_spell(const struct rewrite *rewrite, const char *gap, const char *last)
 {
     char *array = json_dumps(rewrite->words, 0);

@@ -18,8 +18,7 @@ enum step place_client(struct client *client, bool on_demand, struct refusal *re
 /* Starts a server that is in no group. Leaves the refusal as it is if there may be no more now. */
 struct server *place_open(struct router *router, struct refusal *refusal);
 
-/* Before a new client comes: keeps it from the servers whose code has changed since they started.
- */
+/* Before a new client comes: keeps it from servers that run code which has since changed. */
 void place_review_code(struct router *router);
 
 /* In a client's turn: gets it a server if it has a use for one, and restores it there. */

@@ -3,8 +3,7 @@
 
 #include "router/core/server.h"
 
-/* Finds the era of the group that a request belongs to, or answers one that no server should get.
- */
+/* Finds the era of a request's group, or answers a request that no server should get. */
 enum step era_choose(const struct client *client, struct request *request,
                      const struct message *message, enum era *era);
 

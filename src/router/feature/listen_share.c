@@ -18,8 +18,8 @@ struct change {
     enum method method;
     struct text uri;
     int64_t due;
-    uint64_t *deaf; /* the serials of the listens that want it and have not had it, ascending */
-    size_t deaf_count;
+    uint64_t *untold; /* the serials of the listens that want it and have not had it, ascending */
+    size_t untold_count;
     struct change *prev, *next;
     char room[];
 };
@@ -27,7 +27,7 @@ struct change {
 static void change_free(struct server *server, struct change *change)
 {
     DL_DELETE(server->changes, change);
-    free(change->deaf);
+    free(change->untold);
     free(change);
 }
 
@@ -36,10 +36,10 @@ static void change_copy(struct server *server, struct change *change)
 {
     const struct request *each = server->peer.owed;
 
-    for (size_t i = 0; i < change->deaf_count; i++) {
-        while (each && each->serial < change->deaf[i])
+    for (size_t i = 0; i < change->untold_count; i++) {
+        while (each && each->serial < change->untold[i])
             each = each->next;
-        if (each && each->serial == change->deaf[i] && request_is_listen(each))
+        if (each && each->serial == change->untold[i] && request_is_listen(each))
             listen_tell_change(each, change->method, change->uri);
     }
     change_free(server, change);
@@ -55,8 +55,9 @@ static struct change *change_add(struct server *server, enum method method, stru
     for (const struct request *each = server->peer.owed; each; each = each->next) {
         if (!request_is_listen(each) || !listen_wants(each, method, uri))
             continue;
-        change->deaf = mem_resize(change->deaf, (change->deaf_count + 1) * sizeof *change->deaf);
-        change->deaf[change->deaf_count++] = each->serial;
+        change->untold =
+            mem_resize(change->untold, (change->untold_count + 1) * sizeof *change->untold);
+        change->untold[change->untold_count++] = each->serial;
     }
     DL_APPEND(server->changes, change);
     peer_wake(&server->peer);
@@ -82,9 +83,9 @@ void listen_share_note(struct server *server, const struct request *listen,
         change_copy(server, server->changes);
     if (!change)
         change = change_add(server, message->method, uri);
-    for (size_t i = 0; i < change->deaf_count; i++)
-        if (change->deaf[i] == listen->serial)
-            change->deaf[i] = 0;
+    for (size_t i = 0; i < change->untold_count; i++)
+        if (change->untold[i] == listen->serial)
+            change->untold[i] = 0;
 }
 
 /* Not for the router's own, which has no id of a client's: that could go on for ever. */

@@ -1,5 +1,4 @@
-/* The lists that a client was given while it had no server, and telling it when they prove wrong.
- */
+/* The lists that a client was given without a server, and telling it when they prove wrong. */
 #pragma once
 
 #include "router/core/server.h"
