@@ -269,8 +269,11 @@ void owners_forget_client(struct client *client)
 
 void owners_forget_server(struct server *server)
 {
-    while (server->owned)
-        owned_free(server->owned);
+    struct owned *owned;
+    struct owned *next;
+
+    DL_FOREACH_SAFE2 (server->owned, owned, next, server_next)
+        owned_free(owned);
     while (server->early)
         early_free(server, server->early);
 }

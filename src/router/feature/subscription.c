@@ -215,6 +215,9 @@ void subscriptions_restore(const struct client *client)
 
 void subscriptions_forget(struct client *client)
 {
-    while (client->subscriptions)
-        subscription_free(client->subscriptions);
+    struct subscription *each;
+    struct subscription *next;
+
+    DL_FOREACH_SAFE (client->subscriptions, each, next)
+        subscription_free(each);
 }
