@@ -51,13 +51,13 @@ static const char *const outcomes[] = {
     [CALL_TIMED_OUT] = "timed out",
 };
 
-/* Allocated at the first call. */
+/* Allocated at the first call. Its records take no memory until they are written. */
 struct ring {
-    struct record records[RING_SIZE];
     struct known_client {
         long client;
         const struct name *host;
     } clients[CLIENTS_CACHED];
+    struct record records[RING_SIZE];
 };
 
 static struct {
@@ -205,7 +205,7 @@ void calls_observe(const struct call_end *call)
     int64_t now = clock_held_wall();
 
     if (!self.ring)
-        self.ring = mem_zeroed(sizeof *self.ring);
+        self.ring = memset(mem_alloc(sizeof *self.ring), 0, sizeof self.ring->clients);
     struct record *record = &self.ring->records[self.count++ % RING_SIZE];
     *record = (struct record){
         .time = now,
