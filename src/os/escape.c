@@ -7,10 +7,6 @@
 
 #include "os/mem.h"
 
-enum {
-    ESCAPE_LEN = 4
-};
-
 /* C1 controls, line separators and the marks that reorder text. */
 static bool code_is_control(uint32_t code)
 {

@@ -3,6 +3,10 @@
 
 #include <stddef.h>
 
+enum {
+    ESCAPE_LEN = 4 /* the most that one byte becomes */
+};
+
 /*
  * Copies data to out as valid UTF-8, ended by NUL and cut to fit. Invalid bytes and control
  * characters become \xNN, except for those in `keep`. Returns the length.

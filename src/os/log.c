@@ -19,6 +19,7 @@
 
 enum {
     BATCH_MAX = 4096, /* what a writable pipe takes without blocking */
+    PREFIX_MAX = 64, /* the time and the level, with room to spare */
     FILE_MAX = 1024 * 1024,
     WARNING_BURST = 10,
     WARNING_PERIOD_MS = 5000,
@@ -40,19 +41,6 @@ void (*log_tap)(enum log_level level, const char *text, size_t len);
 void log_set_level(enum log_level level)
 {
     threshold = level;
-}
-
-static void exhaustion_log(const char *text)
-{
-    log_tap = NULL; /* it may allocate */
-    log_error("%s", text);
-}
-
-void log_start_service(void)
-{
-    mem_report = exhaustion_log;
-    state.is_service = true;
-    state.has_journal = systemd_has_journal();
 }
 
 static bool stderr_redirect(const char *path)
@@ -179,25 +167,36 @@ void log_flush(void)
         file_rotate();
 }
 
+/* The line is written in place, since buffers on the stack would stay resident. */
 static void line_add(enum log_level level, const char *source, const char *data, size_t len)
 {
-    char line[BATCH_MAX];
-    const char *text = line_start(line, level);
-    size_t used = (size_t)(text - line);
-
-    if (source) {
-        used += escape_text(line + used, NAME_MAX, source, strlen(source), "");
-        used = (size_t)(stpcpy(line + used, ": ") - line);
-    }
-    used += escape_text(line + used, sizeof line - used, data, len, "");
-    if (log_tap)
-        log_tap(level, text, (size_t)(line + used - text));
-    line[used++] = '\n';
-    if (state.used + used > BATCH_MAX)
+    if (state.used + PREFIX_MAX + NAME_MAX + ESCAPE_LEN * len > BATCH_MAX)
         log_flush();
-    memcpy(state.batch + state.used, line, used);
-    state.used += used;
+    char *text = line_start(state.batch + state.used, level);
+    char *end = text;
+
+    if (source)
+        end = stpcpy(end + escape_text(end, NAME_MAX, source, strlen(source), ""), ": ");
+    end += escape_text(end, (size_t)(state.batch + BATCH_MAX - end), data, len, "");
+    *end = '\n';
+    state.used = (size_t)(end + 1 - state.batch);
     state.lines++;
+    if (log_tap)
+        log_tap(level, text, (size_t)(end - text));
+}
+
+static void exhaustion_log(const char *text)
+{
+    log_tap = NULL; /* it may allocate */
+    line_add(LEVEL_ERROR, NULL, text, strlen(text));
+    log_flush();
+}
+
+void log_start_service(void)
+{
+    mem_report = exhaustion_log;
+    state.is_service = true;
+    state.has_journal = systemd_has_journal();
 }
 
 void log_quote(const char *source, const char *data, size_t len)
@@ -209,12 +208,12 @@ void log_quote(const char *source, const char *data, size_t len)
 static PRINTF(2, 0) void line_format(enum log_level level, const char *format, va_list args)
 {
     int saved = errno;
-    char text[BATCH_MAX];
 
     if (level > threshold)
         return;
-    vsnprintf(text, sizeof text, format, args);
+    char *text = mem_vformat(format, args);
     line_add(level, NULL, text, strlen(text));
+    free(text);
     log_flush();
     errno = saved;
 }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -18,6 +19,7 @@ enum {
 struct walk {
     char done[PATH_MAX]; /* the directory reached, free of links; empty for the root */
     char rest[PATH_MAX]; /* what remains to be walked */
+    char link[PATH_MAX];
     unsigned links;
 };
 
@@ -52,8 +54,8 @@ static bool entry_inspect(const char *path, struct stat *info, struct error *err
 
 static bool walk_follow(struct walk *walk, struct error *error)
 {
-    char target[PATH_MAX];
-    ssize_t len = readlink(walk->done, target, sizeof target);
+    char *target = walk->link;
+    ssize_t len = readlink(walk->done, target, sizeof walk->link);
 
     if (len <= 0 || ++walk->links > LINKS_MAX || (size_t)len + strlen(walk->rest) + 2 > PATH_MAX)
         return FAIL(error, "cannot follow the symbolic link %s: %s", walk->done,
@@ -104,24 +106,32 @@ static bool walk_finish(struct walk *walk, struct stat *info, struct error *erro
     return false;
 }
 
-int sockdir_open(const char *path, bool group_may_write, struct error *error)
+static int walk_open(struct walk *walk, bool group_may_write, struct error *error)
 {
-    struct walk walk = {0};
     struct stat info;
 
-    snprintf(walk.rest, sizeof walk.rest, "%.*s", (int)(file_name(path) - path), path);
-    if (!walk_finish(&walk, &info, error))
+    if (!walk_finish(walk, &info, error))
         return -1;
     if (info.st_mode & (group_may_write ? S_IWOTH : S_IWOTH | S_IWGRP)) {
         error_format(error,
                      "%s can write to %s (mode %04o), and so replace the socket; "
                      "use a private directory, such as one under $XDG_RUNTIME_DIR",
-                     info.st_mode & S_IWOTH ? "other accounts" : "its group", walk_place(&walk),
+                     info.st_mode & S_IWOTH ? "other accounts" : "its group", walk_place(walk),
                      (unsigned)info.st_mode & 07777);
         return -1;
     }
-    int fd = open(walk_place(&walk), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int fd = open(walk_place(walk), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
-        error_format(error, "cannot open the directory %s: %s", walk_place(&walk), strerror(errno));
+        error_format(error, "cannot open the directory %s: %s", walk_place(walk), strerror(errno));
+    return fd;
+}
+
+int sockdir_open(const char *path, bool group_may_write, struct error *error)
+{
+    struct walk *walk = mem_zeroed(sizeof *walk);
+
+    snprintf(walk->rest, sizeof walk->rest, "%.*s", (int)(file_name(path) - path), path);
+    int fd = walk_open(walk, group_may_write, error);
+    free(walk);
     return fd;
 }

@@ -8,7 +8,11 @@ extern char **environ;
 
 static void words_take(struct words *words, char *word)
 {
-    words->items = mem_resize(words->items, (words->count + 2) * sizeof *words->items);
+    size_t room = 2; /* in steps, since the allocator keeps a freed block of each size */
+
+    while (room < words->count + 2)
+        room *= 2;
+    words->items = mem_resize(words->items, room * sizeof *words->items);
     words->items[words->count++] = word;
     words->items[words->count] = NULL;
 }
