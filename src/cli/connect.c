@@ -17,6 +17,7 @@ static struct {
     struct target target;
     struct router *router;
     struct event stdout_changed;
+    char *problem; /* why nothing can be relayed */
 } self;
 
 static void connect_abort(void)
@@ -51,7 +52,8 @@ static void connect_on_stdout(int fd, short what, void *context)
 static int connect_refuse(struct dial_source *dial, bool on_demand, struct refusal *refusal)
 {
     (void)dial, (void)on_demand;
-    *refusal = (struct refusal){REFUSAL_FINAL, self.target.problem};
+    refusal->kind = REFUSAL_FINAL;
+    error_format(&refusal->error, "%s", self.problem);
     return -1;
 }
 
@@ -78,14 +80,16 @@ static bool connect_start(const struct invocation *invocation)
 {
     struct definition *definition = &self.target.definition;
     struct settings settings = definition_dial_settings(definition, invocation);
-    bool is_ready = records_open(definition, &self.target.problem);
+    struct error error;
+    bool is_ready = records_open(definition, &error);
 
     if (is_ready && definition->is_unshared) {
-        is_ready = unshared_start(invocation, definition, connect_on_change, &self.target.problem);
+        is_ready = unshared_start(invocation, definition, connect_on_change, &error);
         self.router = service.router;
     }
     if (!is_ready) {
-        log_error("%s", self.target.problem.text);
+        log_error("%s", error.text);
+        self.problem = mem_string(error.text);
         self.target.dial.find = connect_refuse;
         self.target.cannot_start = true;
     }

@@ -14,7 +14,7 @@ struct search {
     const struct invocation *invocation;
     const struct definition *definition;
     bool is_resolved;
-    const char *problem; /* why no daemon can be started from here, or NULL */
+    char *problem; /* why no daemon can be started from here, or NULL */
     bool may_start;
     void (*resolve)(struct search *search); /* brings the definition and the above up to date */
     void (*done)(struct search *search);    /* called from the loop */

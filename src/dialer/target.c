@@ -16,14 +16,15 @@ static void target_resolve(struct target *target)
 {
     struct definition *definition = &target->definition;
     struct search *search = &target->search;
-    struct error *problem = &target->problem;
+    struct error problem;
 
     definition_clear(definition);
-    search->is_resolved = definition_resolve(definition, target->invocation, problem) &&
+    search->is_resolved = definition_resolve(definition, target->invocation, &problem) &&
                           (!definition->program.argv.count || definition->is_unshared ||
-                           description_is_complete(definition, problem));
-    bool is_runnable = search->is_resolved && definition_is_runnable(definition, problem);
-    search->problem = is_runnable ? NULL : problem->text;
+                           description_is_complete(definition, &problem));
+    bool is_runnable = search->is_resolved && definition_is_runnable(definition, &problem);
+    free(search->problem);
+    search->problem = is_runnable ? NULL : mem_string(problem.text);
     definition_set_log_level(definition);
     target->dial.path = definition->options.path;
     target->dial.line_limit = definition_settings(definition).line_limit;
@@ -145,10 +146,11 @@ void target_init(struct target *target, const struct invocation *invocation)
     target_resolve(target);
     target->cannot_start = target->search.problem && !target_has_socket(&target->definition);
     if (target->cannot_start)
-        log_error("%s", target->problem.text);
+        log_error("%s", target->search.problem);
 }
 
 void target_clear(struct target *target)
 {
     definition_clear(&target->definition);
+    free(target->search.problem);
 }

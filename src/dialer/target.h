@@ -16,7 +16,6 @@ struct target {
     /* Called when the definition has been resolved again, or a search has ended. May be NULL. */
     void (*changed)(struct target *target);
 
-    struct error problem; /* what is wrong with the definition */
     bool is_fresh;        /* it has not been used since it was resolved */
     int64_t resolved_at;
     enum {
