@@ -61,7 +61,7 @@ static void connect_on_target_change(struct target *target)
 {
     struct settings settings = definition_dial_settings(&target->definition, target->invocation);
 
-    settings.is_filtered_twice = target->search.daemon_filters;
+    settings.is_filtered_twice = target->search->daemon_filters;
     router_configure(self.router, &settings);
 }
 

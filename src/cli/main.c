@@ -19,10 +19,21 @@ static int command_run(const struct invocation *invocation)
     return invocation->run(invocation);
 }
 
+/* Apart from main(), so that its error does not lie on the stack under all else. */
+static __attribute__((noinline)) bool command_read(struct invocation *invocation, int argc,
+                                                   char **argv)
+{
+    struct error error;
+    bool is_read = invocation_parse(invocation, argc, argv, &error);
+
+    if (!is_read)
+        log_error("%s (see mcp-sockd --help)", error.text);
+    return is_read;
+}
+
 int main(int argc, char **argv)
 {
     struct invocation invocation;
-    struct error error;
     int status = EXIT_USAGE;
 
     keeper_run_if_asked(argv);
@@ -30,10 +41,8 @@ int main(int argc, char **argv)
     mem_init();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    if (invocation_parse(&invocation, argc, argv, &error))
+    if (command_read(&invocation, argc, argv))
         status = command_run(&invocation);
-    else
-        log_error("%s (see mcp-sockd --help)", error.text);
     invocation_clear(&invocation);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         log_error("cannot write the output");

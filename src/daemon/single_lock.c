@@ -33,7 +33,7 @@ static struct {
     struct survey siblings;
     struct query holder;
     struct timer retry, timeout;
-} *self; /* NULL without --single */
+} * self; /* NULL without --single */
 
 static void locks_sign(void)
 {

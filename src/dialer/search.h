@@ -14,10 +14,11 @@ struct search {
     const struct invocation *invocation;
     const struct definition *definition;
     bool is_resolved;
-    char *problem; /* why no daemon can be started from here, or NULL */
+    const char *problem; /* why no daemon can be started from here, or NULL */
     bool may_start;
     void (*resolve)(struct search *search); /* brings the definition and the above up to date */
     void (*done)(struct search *search);    /* called from the loop */
+    void *context;
 
     /* The outcome: a connection, which the caller takes over, or else -1 and a refusal. */
     int fd;

@@ -15,16 +15,15 @@ enum {
 static void target_resolve(struct target *target)
 {
     struct definition *definition = &target->definition;
-    struct search *search = &target->search;
     struct error problem;
 
     definition_clear(definition);
-    search->is_resolved = definition_resolve(definition, target->invocation, &problem) &&
+    target->is_resolved = definition_resolve(definition, target->invocation, &problem) &&
                           (!definition->program.argv.count || definition->is_unshared ||
                            description_is_complete(definition, &problem));
-    bool is_runnable = search->is_resolved && definition_is_runnable(definition, &problem);
-    free(search->problem);
-    search->problem = is_runnable ? NULL : mem_string(problem.text);
+    bool is_runnable = target->is_resolved && definition_is_runnable(definition, &problem);
+    free(target->problem);
+    target->problem = is_runnable ? NULL : mem_string(problem.text);
     definition_set_log_level(definition);
     target->dial.path = definition->options.path;
     target->dial.line_limit = definition_settings(definition).line_limit;
@@ -34,9 +33,9 @@ static void target_resolve(struct target *target)
 void target_cancel(struct target *target)
 {
     if (target->state == SEARCH_RUNNING)
-        search_clear(&target->search);
+        search_clear(target->search);
     if (target->state == SEARCH_DONE)
-        fd_close(&target->search.fd);
+        fd_close(&target->search->fd);
     timer_stop(&target->expiry);
     target->state = SEARCH_IDLE;
 }
@@ -54,7 +53,7 @@ static bool target_waits(const struct target *target)
 
 static void target_on_searched(struct search *search)
 {
-    struct target *target = CONTAINER(search, struct target, search);
+    struct target *target = search->context;
 
     target->state = SEARCH_DONE;
     if (search->may_start)
@@ -70,11 +69,29 @@ static void target_on_searched(struct search *search)
 
 static void target_resolve_again(struct search *search)
 {
-    struct target *target = CONTAINER(search, struct target, search);
+    struct target *target = search->context;
 
     target_resolve(target);
+    search->is_resolved = target->is_resolved;
+    search->problem = target->problem;
     if (target->changed)
         target->changed(target);
+}
+
+/* It is large, and neither a bare path nor an unshared command needs one. */
+static struct search *target_get_search(struct target *target)
+{
+    if (!target->search) {
+        target->search = mem_alloc(sizeof *target->search);
+        *target->search = (struct search){.invocation = target->invocation,
+                                          .definition = &target->definition,
+                                          .is_resolved = target->is_resolved,
+                                          .problem = target->problem,
+                                          .resolve = target_resolve_again,
+                                          .done = target_on_searched,
+                                          .context = target};
+    }
+    return target->search;
 }
 
 /* A request resolves afresh, so that a mended or edited entry works without a new host. */
@@ -82,17 +99,17 @@ static void target_search(struct target *target, bool on_demand)
 {
     target_cancel(target);
     if (on_demand && (!target->is_fresh || clock_now() - target->resolved_at > FRESH_MS))
-        target_resolve_again(&target->search);
+        target_resolve_again(target->search);
     target->is_fresh = false;
     target->state = SEARCH_RUNNING;
-    target->search.may_start = on_demand;
-    search_start(&target->search);
+    target->search->may_start = on_demand;
+    search_start(target->search);
 }
 
 static int target_find(struct dial_source *dial, bool on_demand, struct refusal *refusal)
 {
     struct target *target = CONTAINER(dial, struct target, dial);
-    struct search *search = &target->search;
+    struct search *search = target_get_search(target);
     bool is_found = target->state == SEARCH_DONE && search->fd >= 0;
 
     if (!is_found && (target->state == SEARCH_IDLE || (on_demand && !search->may_start)))
@@ -136,21 +153,18 @@ void target_init(struct target *target, const struct invocation *invocation)
                  .find = invocation->name || invocation->server ? target_find : NULL,
                  .suspicion = "it is at --max-connections, or does not admit this user"},
         .is_fresh = true,
-        .search = {.invocation = invocation,
-                   .definition = &target->definition,
-                   .resolve = target_resolve_again,
-                   .done = target_on_searched},
         .expiry = {.call = target_on_expiry, .context = target},
     };
     dial_source_init(&target->dial);
     target_resolve(target);
-    target->cannot_start = target->search.problem && !target_has_socket(&target->definition);
+    target->cannot_start = target->problem && !target_has_socket(&target->definition);
     if (target->cannot_start)
-        log_error("%s", target->search.problem);
+        log_error("%s", target->problem);
 }
 
 void target_clear(struct target *target)
 {
     definition_clear(&target->definition);
-    free(target->search.problem);
+    free(target->problem);
+    free(target->search);
 }

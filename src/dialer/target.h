@@ -16,15 +16,17 @@ struct target {
     /* Called when the definition has been resolved again, or a search has ended. May be NULL. */
     void (*changed)(struct target *target);
 
-    bool is_fresh;        /* it has not been used since it was resolved */
+    bool is_resolved;
+    char *problem; /* what is wrong with the definition, or NULL */
+    bool is_fresh; /* it has not been used since it was resolved */
     int64_t resolved_at;
     enum {
         SEARCH_IDLE,
         SEARCH_RUNNING,
         SEARCH_DONE,
     } state;
-    struct search search;
-    struct timer expiry; /* of an outcome that nobody came for */
+    struct search *search; /* NULL until the first */
+    struct timer expiry;   /* of an outcome that nobody came for */
 };
 
 /* A target that cannot be started is logged, and is no failure yet: it may be mended or appear. */

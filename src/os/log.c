@@ -19,7 +19,7 @@
 
 enum {
     BATCH_MAX = 4096, /* what a writable pipe takes without blocking */
-    PREFIX_MAX = 64, /* the time and the level, with room to spare */
+    PREFIX_MAX = 64,  /* the time and the level, with room to spare */
     FILE_MAX = 1024 * 1024,
     WARNING_BURST = 10,
     WARNING_PERIOD_MS = 5000,
