@@ -55,32 +55,22 @@ char *inspect_namespaces(void)
 
 int64_t inspect_memory(pid_t pid)
 {
-    char line[256];
-    int64_t bytes = 0;
+    char *text = procfs_read(pid, "smaps_rollup");
+    const char *line = text ? strstr(text, "\nPss:") : NULL;
+    int64_t bytes = line ? strtoll(line + strlen("\nPss:"), NULL, 10) * 1024 : 0;
 
-    snprintf(line, sizeof line, "/proc/%ld/smaps_rollup", (long)pid);
-    FILE *file = fopen(line, "r");
-    if (!file)
-        return 0;
-    while (fgets(line, sizeof line, file))
-        if (strncmp(line, "Pss:", 4) == 0)
-            bytes = strtoll(line + 4, NULL, 10) * 1024;
-    fclose(file);
+    free(text);
     return bytes;
 }
 
 static int64_t process_private_memory(pid_t pid)
 {
-    char line[128];
-
-    snprintf(line, sizeof line, "/proc/%ld/statm", (long)pid);
-    FILE *file = fopen(line, "r");
-    if (!file)
-        return 0;
-    char *rest = fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
-    fclose(file);
+    char *text = procfs_read(pid, "statm");
+    char *rest = text ? strchr(text, ' ') : NULL;
     int64_t resident = rest ? strtoll(rest, &rest, 10) : 0;
     int64_t shared = rest ? strtoll(rest, NULL, 10) : 0;
+
+    free(text);
     return (resident - shared) * sysconf(_SC_PAGESIZE);
 }
 
@@ -119,20 +109,17 @@ int64_t inspect_private_memory(pid_t pid)
 /* A process of a unit is in a control group of that unit's name. */
 char *inspect_journal_command(pid_t pid)
 {
-    char line[PATH_MAX];
+    char *text = procfs_read(pid, "cgroup");
     char *command = NULL;
 
-    snprintf(line, sizeof line, "/proc/%ld/cgroup", (long)pid);
-    FILE *file = fopen(line, "r");
-    while (file && !command && fgets(line, sizeof line, file)) {
-        line[strcspn(line, "\n'")] = '\0';
+    for (char *rest = text, *line; !command && (line = strsep(&rest, "\n"));) {
+        line[strcspn(line, "'")] = '\0';
         const char *unit = file_name(line);
 
         if (fnmatch("*.service", unit, 0) == 0 && strncmp(unit, "user@", 5) != 0)
             command =
                 mem_format("journalctl %s-u '%s'", strstr(line, "/user@") ? "--user " : "", unit);
     }
-    if (file)
-        fclose(file);
+    free(text);
     return command ? command : mem_format("journalctl _PID=%ld", (long)pid);
 }

@@ -16,9 +16,12 @@ enum {
     FIELDS_FROM_STATE_TO_THREADS = 17, /* in /proc/PID/stat */
 };
 
-static char *procfs_read(const char *path)
+char *procfs_read(pid_t pid, const char *name)
 {
+    char path[PATH_SIZE];
     size_t len;
+
+    snprintf(path, sizeof path, "/proc/%ld/%s", (long)pid, name);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     char *text = fd < 0 ? NULL : file_read(fd, SIZE_MAX, &len);
 
@@ -28,10 +31,7 @@ static char *procfs_read(const char *path)
 
 bool procfs_state(pid_t pid, struct process_state *state)
 {
-    char path[PATH_SIZE];
-
-    snprintf(path, sizeof path, "/proc/%ld/stat", (long)pid);
-    char *text = procfs_read(path);
+    char *text = procfs_read(pid, "stat");
     const char *opening = text ? strchr(text, '(') : NULL;
     const char *closing = opening ? strrchr(opening, ')') : NULL;
     const char *threads = closing ? strchr(closing, ' ') : NULL;
@@ -80,8 +80,8 @@ pid_t *procfs_children(pid_t pid)
     struct pid_list list = {0};
     char path[PATH_SIZE];
 
-    snprintf(path, sizeof path, "/proc/%ld/task/%ld/children", (long)pid, (long)pid);
-    char *text = procfs_read(path);
+    snprintf(path, sizeof path, "task/%ld/children", (long)pid);
+    char *text = procfs_read(pid, path);
     char *rest = text;
 
     for (long child; rest && (child = strtol(rest, &rest, 10)) > 0;)

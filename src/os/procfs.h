@@ -11,6 +11,8 @@ struct process_state {
     bool is_dead; /* it only waits to be reaped */
 };
 
+/* One of a process's files, as a new string, or NULL. */
+char *procfs_read(pid_t pid, const char *name);
 bool procfs_state(pid_t pid, struct process_state *state);
 
 /* What one of a process's descriptors is open on. */
