@@ -27,7 +27,7 @@ void log_start_service(void);
 /* Makes a 0600 file stderr. When it grows past a mebibyte it becomes PATH.1, and starts again. */
 bool log_to_file(const char *path, struct error *error);
 
-/* If set, gets each line too: escaped, ended by NUL, and without its time and level. */
+/* If set, gets each line too: escaped, and without its time and level. */
 extern void (*log_tap)(enum log_level level, const char *text, size_t len);
 
 /* The file of log_to_file(), or NULL. */

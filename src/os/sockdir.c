@@ -106,24 +106,17 @@ static bool walk_finish(struct walk *walk, struct stat *info, struct error *erro
     return false;
 }
 
-static int walk_open(struct walk *walk, bool group_may_write, struct error *error)
+static bool walk_ends_safely(struct walk *walk, bool group_may_write, struct error *error)
 {
     struct stat info;
 
-    if (!walk_finish(walk, &info, error))
-        return -1;
-    if (info.st_mode & (group_may_write ? S_IWOTH : S_IWOTH | S_IWGRP)) {
-        error_format(error,
-                     "%s can write to %s (mode %04o), and so replace the socket; "
-                     "use a private directory, such as one under $XDG_RUNTIME_DIR",
-                     info.st_mode & S_IWOTH ? "other accounts" : "its group", walk_place(walk),
-                     (unsigned)info.st_mode & 07777);
-        return -1;
-    }
-    int fd = open(walk_place(walk), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0)
-        error_format(error, "cannot open the directory %s: %s", walk_place(walk), strerror(errno));
-    return fd;
+    return walk_finish(walk, &info, error) &&
+           (!(info.st_mode & (group_may_write ? S_IWOTH : S_IWOTH | S_IWGRP)) ||
+            FAIL(error,
+                 "%s can write to %s (mode %04o), and so replace the socket; "
+                 "use a private directory, such as one under $XDG_RUNTIME_DIR",
+                 info.st_mode & S_IWOTH ? "other accounts" : "its group", walk_place(walk),
+                 (unsigned)info.st_mode & 07777));
 }
 
 int sockdir_open(const char *path, bool group_may_write, struct error *error)
@@ -131,7 +124,10 @@ int sockdir_open(const char *path, bool group_may_write, struct error *error)
     struct walk *walk = mem_zeroed(sizeof *walk);
 
     snprintf(walk->rest, sizeof walk->rest, "%.*s", (int)(file_name(path) - path), path);
-    int fd = walk_open(walk, group_may_write, error);
+    bool is_safe = walk_ends_safely(walk, group_may_write, error);
+    int fd = is_safe ? open(walk_place(walk), O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (is_safe && fd < 0)
+        error_format(error, "cannot open the directory %s: %s", walk_place(walk), strerror(errno));
     free(walk);
     return fd;
 }

@@ -138,7 +138,7 @@ static const char *tapped;
 
 static void tap(enum log_level level, const char *text, size_t len)
 {
-    tapped = format("%d %s %zu", level, text, len);
+    tapped = format("%d %.*s %zu", level, (int)len, text, len);
 }
 
 TEST(a_tap_gets_the_escaped_text_alone)
