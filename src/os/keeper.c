@@ -213,7 +213,7 @@ static int keeper_fork(int socket)
     process_adopt_orphans(false);
     pid_t pid = process_fork();
     if (pid == 0)
-        keeper_detach(socket);
+        keeper_detach(socket); /* NOLINT(*.Vfork): see process_fork() */
     int cause = pid < 0 || waitpid(pid, &status, 0) < 0 ? errno : WEXITSTATUS(status);
     process_adopt_orphans(true);
     sigprocmask(SIG_SETMASK, &before, NULL);

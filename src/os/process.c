@@ -213,7 +213,7 @@ static pid_t program_fork(const struct launch *launch, const char *path)
     sigprocmask(SIG_SETMASK, &all, &before);
     pid_t pid = process_fork();
     if (pid == 0)
-        child_run(launch, path, report[1]);
+        child_run(launch, path, report[1]); /* NOLINT(*.Vfork): see process_fork() */
     int cause = errno;
     close(report[1]);
     bool failed = pid < 0 || read(report[0], &cause, sizeof cause) > 0;

@@ -1,10 +1,12 @@
 /* Compilers take a text that fills its array, and leave out its NUL. No table may have one. */
+#include <string.h>
+
 #include "config/options.h"
 #include "hosts/host.h"
 #include "hosts/known_table.h"
 #include "unit.h"
 
-#define ENDED(text) (!(text)[sizeof(text) - 1])
+#define ENDED(text) (strnlen(text, sizeof(text)) < sizeof(text))
 
 TEST(every_text_of_an_option_is_ended)
 {
@@ -21,7 +23,7 @@ TEST(every_text_of_a_host_is_ended)
         for (size_t i = 0; i < HOST_FILES_MAX; i++)
             ck_assert(ENDED(row->user_files[i]) && ENDED(row->project_files[i]));
         for (size_t i = 0; i < sizeof row->passes / sizeof *row->passes; i++)
-            ck_assert(ENDED(row->passes[i]));
+            ck_assert(memchr(row->passes + i, 0, sizeof *row->passes));
     }
 }
 
