@@ -5,7 +5,7 @@
 #   check-HOST         one of claude, codex, gemini and opencode; ONLY=PATTERN chooses tests
 #   check-together     all four on one server
 
-HOSTS_NODE = build/node
+HOSTS_NODE = build/hosts-node
 HOSTS_PROGRAMS = tests/hosts/node_modules/.package-lock.json
 HOSTS_SERVERS = tests/hosts/servers/node_modules/.package-lock.json
 HOSTS_EACH = check-claude check-codex check-gemini check-opencode
