@@ -33,7 +33,8 @@ void client_free(struct client *client)
 }
 
 enum {
-    START_SLACK_MS = 50 /* lets a server's own deadline, which says more, come first */
+    START_SLACK_MS = 50,   /* lets a server's own deadline, which says more, come first */
+    CLOSING_MIN_MS = 1000, /* for a client's last lines to go out, however short --drain is */
 };
 
 static void client_abort_requests(struct client *client, const char *reason, const char *text)
@@ -93,7 +94,7 @@ static void client_turn(void *context)
     place_seek(client);
     queue_pass_on(client);
     if (client->state == CLIENT_HALF_CLOSED && !client->peer.sent && !client->peer.queue)
-        move_out(client, GREATER(client->peer.router->settings.drain, 1000));
+        move_out(client, GREATER(client->peer.router->settings.drain, CLOSING_MIN_MS));
     else
         peer_sleep(&client->peer, LESSER(LESSER(roots_due, client->retry_at), client->deadline));
 }

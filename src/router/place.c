@@ -13,6 +13,7 @@
 enum {
     BACKOFF_WAITED_MS = 1000, /* requests wait out a backoff up to this long, and fail otherwise */
     LOOK_AGAIN_MS = 1000,
+    STOPPING_MIN = 8,     /* so many servers may be stopping, however low --max-connections is */
     SPARE_DELAY_MS = 200, /* a new spare must not slow the handshake of the one just taken */
 };
 
@@ -34,7 +35,7 @@ static bool router_may_start(const struct router *router)
 {
     if (router->policy.has_one_server)
         return !router->servers && !router->source->stopping;
-    return router->source->stopping < GREATER(router->settings.max_connections, 8);
+    return router->source->stopping < GREATER(router->settings.max_connections, STOPPING_MIN);
 }
 
 /* Backoff guards against a loop. Without sharing, a client's own request cannot make one. */
