@@ -125,7 +125,7 @@ bool file_lock(int fd, int directory, const char *name)
 
 char *file_read(int fd, size_t limit, size_t *len)
 {
-    size_t size = 4096;
+    size_t size = 512;
     char *data = mem_alloc(size);
     ssize_t got;
 
