@@ -18,12 +18,14 @@ TEST(every_text_of_an_option_is_ended)
 TEST(every_text_of_a_host_is_ended)
 {
     for (const struct host *row = host_table; *row->name; row++) {
+        const char *passes = (const char *)&row->passes;
+
         ck_assert(ENDED(row->name) && ENDED(row->title) && ENDED(row->directory_variable) &&
                   ENDED(row->home_variable) && ENDED(row->start) && ENDED(row->overwriter));
         for (size_t i = 0; i < HOST_FILES_MAX; i++)
             ck_assert(ENDED(row->user_files[i]) && ENDED(row->project_files[i]));
-        for (size_t i = 0; i < sizeof row->passes / sizeof *row->passes; i++)
-            ck_assert(memchr(row->passes + i, 0, sizeof *row->passes));
+        for (size_t at = 0; at < sizeof row->passes; at += sizeof *row->passes)
+            ck_assert(memchr(passes + at, 0, sizeof *row->passes));
     }
 }
 
