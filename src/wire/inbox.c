@@ -7,12 +7,12 @@
 #include "os/pool.h"
 #include "wire/buffer.h"
 #include "wire/junk.h"
+#include "wire/pace.h"
 #include "wire/scan/scan.h"
 
 enum {
     READ_MIN = 16 * 1024,
-    READ_MAX = BUFFER_SIZE, /* bounds the work of one turn */
-    BOM_AND_CR = 4,         /* what an unfinished line may hold beyond the limit */
+    BOM_AND_CR = 4, /* what an unfinished line may hold beyond the limit */
 };
 
 /* A line that is given out in pieces. Each is scanned where it is, with an LF put after it. */
@@ -61,7 +61,7 @@ char *inbox_room(struct inbox *inbox, size_t *size)
     if (buffer->size - inbox->end < READ_MIN &&
         !buffer_grow(buffer, inbox->limit + 2 * (size_t)READ_MIN))
         inbox_drop_line(inbox, FAULT_NO_MEMORY);
-    *size = LESSER(buffer->size - inbox->end, READ_MAX);
+    *size = LESSER(buffer->size - inbox->end, pace_step_size());
     return buffer->data + inbox->end;
 }
 

@@ -9,6 +9,7 @@
 #include "os/pool.h"
 #include "wire/inbox.h"
 #include "wire/outbox.h"
+#include "wire/pace.h"
 
 enum {
     FULL_BYTES = 256 * 1024,
@@ -197,6 +198,11 @@ static void link_proceed(void *context)
     }
 }
 
+static bool link_reads_large(const struct link *link)
+{
+    return link->inbox.end - link->inbox.start >= PACE_STEP;
+}
+
 /* Pausing takes the event off the loop only if it fires meanwhile, which is seldom. */
 static void link_on_readable(int fd, short what, void *context)
 {
@@ -207,6 +213,7 @@ static void link_on_readable(int fd, short what, void *context)
         link_poll_hangup(link);
         return;
     }
+    bool was_midway = link_reads_large(link);
     reading = fd;
     clock_hold(true);
     if (link_deliver(link, false))
@@ -214,6 +221,8 @@ static void link_on_readable(int fd, short what, void *context)
     link_proceed(link);
     clock_hold(false);
     reading = -1;
+    if (was_midway || link_reads_large(link))
+        pace_note_step(link_reads_large(link));
     links_serve(&after_read);
 }
 
@@ -242,7 +251,13 @@ bool links_have_lost_output(void)
 
 static void link_write(struct link *link)
 {
+    bool is_large = link->outbox.borrowed && link->outbox.len >= PACE_STEP;
+
     link_flush(link);
+    if (is_large)
+        pace_note_step(link->outbox.len >= PACE_STEP);
+    else
+        pace_note_small();
     /* A failed write can show that a socket's peer is gone before its last lines have been read. */
     if (link->output == OUTPUT_BROKEN && link->stream.in == link->stream.out && !link->is_paused)
         link_drain(link);

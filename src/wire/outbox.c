@@ -6,12 +6,12 @@
 #include "os/mem.h"
 #include "os/pool.h"
 #include "wire/buffer.h"
+#include "wire/pace.h"
 
 enum {
     ROOM = 32 * 1024,
     BORROW_MIN = 16 * 1024,
     WRITE_PARTS = 32,
-    WRITE_MAX = 256 * 1024, /* or a fast reader would keep the loop in one write */
 };
 
 struct piece {
@@ -101,7 +101,7 @@ void outbox_add(struct outbox *outbox, const struct text *parts, size_t count, s
 bool outbox_write(struct outbox *outbox, const struct stream *stream)
 {
     struct iovec parts[WRITE_PARTS];
-    size_t room = WRITE_MAX;
+    size_t room = pace_step_size();
     int count = 0;
 
     for (struct piece *piece = outbox->first; piece && room && count < WRITE_PARTS;

@@ -1,0 +1,42 @@
+#include "wire/pace.h"
+
+#include <sched.h>
+
+#include "os/clock.h"
+
+enum {
+    SHORT_STEP = 32 * 1024,
+    SHORT_STEPS = 64, /* after each small message */
+    BUSY_MS = 2,      /* to be without the core for so long shows that other programs want it */
+    BUSY_FACTOR = 20, /* short steps are then left off for so many times as long */
+};
+
+static bool is_midway;
+static unsigned short_steps_left;
+static int64_t busy_until;
+
+size_t pace_step_size(void)
+{
+    return short_steps_left ? SHORT_STEP : PACE_STEP;
+}
+
+void pace_note_step(bool is_unfinished)
+{
+    is_midway = is_unfinished;
+    if (!short_steps_left)
+        return;
+    int64_t before = clock_wall();
+    sched_yield();
+    int64_t away = clock_wall() - before;
+    short_steps_left--;
+    if (away >= BUSY_MS) {
+        short_steps_left = 0;
+        busy_until = clock_now() + BUSY_FACTOR * away;
+    }
+}
+
+void pace_note_small(void)
+{
+    if (is_midway && clock_now() >= busy_until)
+        short_steps_left = SHORT_STEPS;
+}

@@ -1,0 +1,21 @@
+/*
+ * How much one read or write may move. A large line keeps this process and its peer running for a
+ * millisecond on end, and with few cores a small call would wait behind them. So while small
+ * messages pass, large lines go in short steps, which make their peers sleep, and this process
+ * gives up its core after each.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum {
+    PACE_STEP = 256 * 1024 /* the usual one. A line that needs more than one is large */
+};
+
+size_t pace_step_size(void);
+
+/* After a read or a write of part of a large line. */
+void pace_note_step(bool is_unfinished);
+/* After any other write. */
+void pace_note_small(void);
