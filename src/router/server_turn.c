@@ -283,7 +283,7 @@ struct server *server_new(struct router *router, struct upstream *upstream, stru
     upstream->handler = &handler;
     upstream->context = server;
     /* What a spare says is kept for the client that will get it. */
-    link_pause(upstream->link, true);
+    link_pause(upstream->link, PAUSE_DELIVERING);
     DL_APPEND(router->servers, server);
     router->counters.starts++;
     return server;

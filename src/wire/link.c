@@ -37,7 +37,8 @@ struct link {
     void *context;
     enum input input;
     enum output output;
-    bool is_paused, is_unwatched, was_full, was_reset, is_reading, is_writing;
+    enum pause pause;
+    bool is_unwatched, was_full, was_reset, is_reading, is_writing;
     struct inbox inbox;
     struct outbox outbox;
     struct link *prev, *next; /* in `after_turn` or `after_read` */
@@ -113,7 +114,7 @@ static void link_poll_hangup(struct link *link)
     }
     timer_start(&link->timer, HANGUP_POLL_MS);
     /* The peer has finished writing, so pausing holds it back no longer: deliver the rest. */
-    if (link->is_paused && link_delivers(link) && stream_is_ending(&link->stream)) {
+    if (link->pause && link_delivers(link) && stream_is_ending(&link->stream)) {
         link_drain(link);
         if (link->handler && link->output == OUTPUT_OPEN)
             link->handler->ended(link->context);
@@ -123,7 +124,7 @@ static void link_poll_hangup(struct link *link)
 /* Returns true if every complete line has been delivered, or discarded. */
 static bool link_deliver(struct link *link, bool despite_pause)
 {
-    while (link_delivers(link) && (despite_pause || !link->is_paused)) {
+    while (link_delivers(link) && (despite_pause || link->pause != PAUSE_DELIVERING)) {
         const struct message *message = inbox_next(&link->inbox);
 
         if (!message)
@@ -190,7 +191,7 @@ static void link_proceed(void *context)
         link_poll_hangup(link);
         if (link->output == OUTPUT_OPEN)
             link->handler->ended(link->context);
-    } else if (link->input >= INPUT_AT_END || (link->is_paused && !link->is_reading)) {
+    } else if (link->input >= INPUT_AT_END || (link->pause && !link->is_reading)) {
         link_poll_hangup(link);
     } else {
         event_set_added(&link->readable, &link->is_reading, true);
@@ -209,7 +210,7 @@ static void link_on_readable(int fd, short what, void *context)
     struct link *link = context;
 
     (void)what;
-    if (link->is_paused) {
+    if (link->pause) {
         link_poll_hangup(link);
         return;
     }
@@ -259,7 +260,7 @@ static void link_write(struct link *link)
     else
         pace_note_small();
     /* A failed write can show that a socket's peer is gone before its last lines have been read. */
-    if (link->output == OUTPUT_BROKEN && link->stream.in == link->stream.out && !link->is_paused)
+    if (link->output == OUTPUT_BROKEN && link->stream.in == link->stream.out && !link->pause)
         link_drain(link);
     if (!link->handler || link->output == OUTPUT_CLOSED)
         return;
@@ -368,11 +369,11 @@ bool link_is_full(const struct link *link)
     return link->outbox.len >= LESSER(FULL_BYTES, link->inbox.limit);
 }
 
-void link_pause(struct link *link, bool paused)
+void link_pause(struct link *link, enum pause pause)
 {
-    if (link->is_paused && !paused)
+    if (pause < link->pause)
         timer_start(&link->timer, 0);
-    link->is_paused = paused;
+    link->pause = pause;
 }
 
 void link_unwatch(struct link *link)
@@ -411,7 +412,7 @@ void link_drain(struct link *link)
 void link_finish(struct link *link)
 {
     link->input = link->input <= INPUT_DISCARDED ? INPUT_DISCARDED : INPUT_OVER;
-    link_pause(link, false);
+    link_pause(link, PAUSE_NONE);
     if (link->output == OUTPUT_OPEN)
         link->output = OUTPUT_FINISHING;
     link_schedule(link);

@@ -39,8 +39,14 @@ size_t link_backlog(const struct link *link);
 /* Whether so much waits to go out that its source should pause. Sending still works. */
 bool link_is_full(const struct link *link);
 
-/* A paused link delivers no lines, but polls for a hang-up. */
-void link_pause(struct link *link, bool paused);
+enum pause {
+    PAUSE_NONE,
+    PAUSE_READING,    /* the lines that have been read are still delivered */
+    PAUSE_DELIVERING, /* from the next line on */
+};
+
+/* A paused link reads nothing, but polls for a hang-up. */
+void link_pause(struct link *link, enum pause pause);
 
 /* Turns that polling off, for an owner that hears of the peer's end in another way. */
 void link_unwatch(struct link *link);

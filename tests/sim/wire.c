@@ -151,9 +151,9 @@ bool link_is_full(const struct link *link)
     return link->backlog >= link->inbox.limit;
 }
 
-void link_pause(struct link *link, bool paused)
+void link_pause(struct link *link, enum pause pause)
 {
-    link->is_paused = paused;
+    link->is_paused = pause != PAUSE_NONE;
 }
 
 void link_set_limit(struct link *link, size_t limit)

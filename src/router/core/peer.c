@@ -25,12 +25,24 @@ void peer_init(struct peer *peer, struct router *router, bool is_server, void (*
     };
 }
 
+/*
+ * To pass on what has been read takes no more memory than to keep it, and keeps it in one write.
+ * That is not so if it has to be queued, or answered by the router.
+ */
+static void peer_update_pause(const struct peer *peer)
+{
+    if (peer->is_queue_full || peer->waits_for == peer)
+        link_pause(peer->link, PAUSE_DELIVERING);
+    else
+        link_pause(peer->link, peer->waits_for ? PAUSE_READING : PAUSE_NONE);
+}
+
 void peer_stop_waiting(struct peer *peer)
 {
     if (peer->waits_for)
         DL_DELETE2(peer->waits_for->waiters, peer, wait_prev, wait_next);
     peer->waits_for = NULL;
-    link_pause(peer->link, peer->is_queue_full);
+    peer_update_pause(peer);
 }
 
 static void waiter_release(struct peer *waiter)
@@ -145,7 +157,7 @@ static void peer_wait_for(struct peer *source, struct peer *destination)
         return;
     source->waits_for = destination;
     DL_APPEND2(destination->waiters, source, wait_prev, wait_next);
-    link_pause(source->link, true);
+    peer_update_pause(source);
 }
 
 void peer_throttle(struct peer *source, struct peer *destination)
@@ -158,14 +170,16 @@ void peer_throttle(struct peer *source, struct peer *destination)
 /* A few are allowed, because the link may be full of something that the peer will read next. */
 void peer_throttle_answers(struct peer *peer)
 {
-    if (link_is_full(peer->link) && ++peer->answers_unread > ANSWERS_UNREAD_MAX)
-        peer_wait_for(peer, peer);
+    if (!link_is_full(peer->link) || ++peer->answers_unread <= ANSWERS_UNREAD_MAX)
+        return;
+    peer_stop_waiting(peer);
+    peer_wait_for(peer, peer);
 }
 
 void peer_set_queue_full(struct peer *peer, bool is_queue_full)
 {
     peer->is_queue_full = is_queue_full;
-    link_pause(peer->link, is_queue_full || peer->waits_for);
+    peer_update_pause(peer);
 }
 
 void peer_on_drained(void *context)

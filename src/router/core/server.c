@@ -22,7 +22,7 @@ void server_join(struct server *server, struct group *group)
     group_release(old);
     server->state = SERVER_STARTING;
     server->peer.active_at = clock_now();
-    link_pause(server->peer.link, false);
+    link_pause(server->peer.link, PAUSE_NONE);
 }
 
 void server_become_ready(struct server *server)
