@@ -25,7 +25,10 @@ struct request *request_new(struct router *router, struct peer *from, const stru
     struct request *request = pool_take(&requests);
     struct text token = message_field(message, FIELD_META_TOKEN);
 
-    memset(request, 0, offsetof(struct request, serial));
+    /* Apart, these are short enough to become a few stores. */
+    memset(request, 0, offsetof(struct request, queued));
+    memset((char *)request + offsetof(struct request, queued), 0,
+           offsetof(struct request, serial) - offsetof(struct request, queued));
     request->by_sender.table = request->by_receiver.table = request->by_token.table = NULL;
     request->timer.armed = false;
     request->from = from;

@@ -75,11 +75,11 @@ void table_insert(struct table *table, struct slot *slot)
     LL_PREPEND(*bucket, slot);
 }
 
-struct slot *table_find(const struct table *table, struct key key)
+struct slot *table_search(const struct table *table, const struct key *key)
 {
-    struct slot *slot = table->count ? *table_bucket(table, key) : NULL;
+    struct slot *slot = table->count ? *table_bucket(table, *key) : NULL;
 
-    while (slot && !key_equal(&slot->key, &key))
+    while (slot && !key_equal(&slot->key, key))
         slot = slot->next;
     return slot;
 }

@@ -57,8 +57,9 @@ struct table {
     unsigned size, count; /* of the buckets, and of the slots in them */
 };
 
-/* For a slot that has its key. */
+/* For the two below, which are inline because a key that is passed whole stalls the processor. */
 void table_insert(struct table *table, struct slot *slot);
+struct slot *table_search(const struct table *table, const struct key *key);
 
 /* The value's bytes must stay where they are until the slot is removed. */
 static inline void table_add(struct table *table, struct slot *slot, struct key key)
@@ -67,7 +68,11 @@ static inline void table_add(struct table *table, struct slot *slot, struct key 
     table_insert(table, slot);
 }
 
-struct slot *table_find(const struct table *table, struct key key);
+static inline struct slot *table_find(const struct table *table, struct key key)
+{
+    return table_search(table, &key);
+}
+
 /* Does nothing if the slot is in no table. */
 void table_remove(struct slot *slot);
 /* Frees the memory of a table that is empty. */

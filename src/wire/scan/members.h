@@ -9,6 +9,7 @@ struct cursor {
     struct scanner *scanner;
     char *line;
     size_t at;
+    struct member *member; /* the one at the scanner's level */
 };
 
 STEP bool cursor_takes(struct cursor *cursor, char byte)
@@ -21,14 +22,13 @@ STEP bool cursor_takes(struct cursor *cursor, char byte)
 
 STEP struct text token_text(const struct cursor *cursor)
 {
-    return (struct text){cursor->line + cursor->scanner->member.token,
-                         cursor->at - cursor->scanner->member.token};
+    return (struct text){cursor->line + cursor->member->token, cursor->at - cursor->member->token};
 }
 
 /* After an opening quote: takes the string if it is plain, or else its plain start. */
 STEP bool string_take(struct cursor *cursor)
 {
-    cursor->scanner->member.token = (uint32_t)cursor->at - 1;
+    cursor->member->token = (uint32_t)cursor->at - 1;
     cursor->at += lanes_first(lanes_special(cursor->line + cursor->at));
     if (cursor->line[cursor->at] != '"')
         cursor->at = plain_skip(cursor->line, cursor->at);
@@ -43,7 +43,7 @@ STEP void key_end(struct cursor *cursor, enum field field)
 {
     struct message *message = &cursor->scanner->message;
 
-    cursor->scanner->member.field = field;
+    cursor->member->field = field;
     if (field == FIELD_NONE)
         return;
     if (message_has(message, field) && field_decides_route(field))
@@ -56,16 +56,16 @@ STEP void value_start(struct cursor *cursor, enum expect expect)
 {
     if (expect != EXPECT_VALUE) {
         scan_fault(cursor->scanner, FAULT_SYNTAX);
-        cursor->scanner->member.field = FIELD_NONE;
+        cursor->member->field = FIELD_NONE;
     }
-    cursor->scanner->member.token = (uint32_t)cursor->at;
+    cursor->member->token = (uint32_t)cursor->at;
 }
 
 /* The steps from here on return the next place in the grammar. */
 
 STEP enum expect value_end(struct cursor *cursor)
 {
-    struct member *member = &cursor->scanner->member;
+    struct member *member = cursor->member;
 
     if (member->field != FIELD_NONE)
         cursor->scanner->message.fields[member->field] =
@@ -82,11 +82,10 @@ STEP enum expect bracket_open(struct cursor *cursor, enum expect expect)
 
     value_start(cursor, expect);
     char bracket = cursor->line[cursor->at++];
-    enum scope scope = is_outermost ? SCOPE_MESSAGE : field_scope(cursor->scanner->member.field);
+    enum scope scope = is_outermost ? SCOPE_MESSAGE : field_scope(cursor->member->field);
     if (bracket == '{' && scope != SCOPE_NONE) {
-        scanner->outer[scanner->level++] = cursor->scanner->member;
-        cursor->scanner->member.scope = scope;
-        cursor->scanner->member.field = FIELD_NONE;
+        scanner->level++;
+        *++cursor->member = (struct member){.scope = scope, .field = FIELD_NONE};
         return EXPECT_FIRST_KEY;
     }
     if (is_outermost)
@@ -98,7 +97,8 @@ STEP enum expect bracket_open(struct cursor *cursor, enum expect expect)
 
 STEP enum expect object_close(struct cursor *cursor)
 {
-    cursor->scanner->member = cursor->scanner->outer[--cursor->scanner->level];
+    cursor->scanner->level--;
+    cursor->member--;
     return value_end(cursor);
 }
 
@@ -136,12 +136,12 @@ STEP bool envelope_take(struct cursor *cursor)
 
     if (cursor->line[cursor->at] != run[0] ||
         memcmp(cursor->line + cursor->at, run, sizeof run - 1) != 0 ||
-        cursor->scanner->member.scope != SCOPE_MESSAGE || (message->present & fields))
+        cursor->member->scope != SCOPE_MESSAGE || (message->present & fields))
         return false;
     message->present |= fields;
     message->fields[FIELD_JSONRPC] = (struct span){version, version + strlen("\"2.0\"")};
     message->fields[FIELD_ID] = (struct span){0, 0};
-    cursor->scanner->member.field = FIELD_ID;
+    cursor->member->field = FIELD_ID;
     cursor->at += sizeof run - 1;
     return true;
 }
@@ -152,7 +152,7 @@ STEP enum expect key_take(struct cursor *cursor)
         return EXPECT_VALUE;
     if (!string_take(cursor))
         return IN_KEY;
-    key_end(cursor, field_find(cursor->scanner->member.scope, token_text(cursor)));
+    key_end(cursor, field_find(cursor->member->scope, token_text(cursor)));
     return EXPECT_COLON;
 }
 
@@ -161,7 +161,7 @@ STEP enum expect members_follow(struct cursor *cursor, enum expect expect)
 {
     for (;;) {
         while (expect == EXPECT_COMMA) {
-            if (cursor->scanner->member.scope == SCOPE_NONE)
+            if (cursor->member->scope == SCOPE_NONE)
                 return EXPECT_COMMA;
             if (cursor_takes(cursor, ','))
                 expect = EXPECT_KEY;
@@ -197,7 +197,7 @@ STEP enum expect misplaced_take(struct cursor *cursor, enum expect expect)
 
     scan_fault(cursor->scanner, FAULT_SYNTAX);
     if (byte == '"') {
-        cursor->scanner->member.field = FIELD_NONE;
+        cursor->member->field = FIELD_NONE;
         return string_take(cursor) ? EXPECT_COMMA : IN_STRING;
     }
     if (!cursor->scanner->level)
@@ -238,13 +238,13 @@ STEP enum expect token_end(struct cursor *cursor, enum expect expect)
         scan_fault(cursor->scanner, FAULT_SYNTAX);
     if (expect != IN_KEY)
         return value_end(cursor);
-    key_end(cursor, field_find_escaped(cursor->scanner->member.scope, token));
+    key_end(cursor, field_find_escaped(cursor->member->scope, token));
     return EXPECT_COLON;
 }
 
 SCAN_TARGET void SCAN_FUNCTION(struct scanner *scanner, char *line)
 {
-    struct cursor cursor = {scanner, line, scanner->at};
+    struct cursor cursor = {scanner, line, scanner->at, &scanner->members[scanner->level]};
     enum expect expect = scanner->expect;
 
     for (;;) {

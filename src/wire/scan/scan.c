@@ -45,7 +45,7 @@ void scan_start(struct scanner *scanner)
     /* Apart, these are short enough to become a few stores. */
     memset(scanner, 0, offsetof(struct scanner, message));
     memset(&scanner->message, 0, offsetof(struct message, fields));
-    scanner->member.field = FIELD_NONE;
+    scanner->members[0] = (struct member){SCOPE_NONE, FIELD_NONE, 0};
 }
 
 static bool character_is_cut(const char *line, uint32_t end)
@@ -61,7 +61,7 @@ static bool character_is_cut(const char *line, uint32_t end)
 /* Whether a line that is not blank has ended where its one value does. */
 static bool line_is_whole(const struct scanner *scanner, const char *line, uint32_t end)
 {
-    uint32_t start = scanner->member.token;
+    uint32_t start = scanner->members[0].token;
 
     if (scanner->level)
         return false;
@@ -148,7 +148,7 @@ size_t scan_drop_line(struct scanner *scanner, char *line, enum fault why)
         else
             message->fields[field] = (struct span){0, 0};
     }
-    struct member *member = &scanner->member;
+    struct member *member = &scanner->members[scanner->level];
     bool keeps_token = scanner->expect >= IN_KEY && scanner->expect != IN_BRACKETS;
     struct span token = {keeps_token ? member->token : scanner->at, scanner->at};
     bool is_lost = token.end - token.start > VALUE_MAX || scanner->expect == IN_BRACKETS;
@@ -160,7 +160,7 @@ size_t scan_drop_line(struct scanner *scanner, char *line, enum fault why)
         member->field = FIELD_NONE;
     }
     for (uint32_t level = 0; level < scanner->level; level++)
-        scanner->outer[level].field = FIELD_NONE;
+        scanner->members[level].field = FIELD_NONE;
 
     memcpy(line, kept, used);
     scanner->at = used;

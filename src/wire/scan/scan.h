@@ -31,9 +31,9 @@ enum expect {
 
 /* The member that is being read in one of the objects that hold fields. */
 struct member {
-    uint16_t scope;
-    uint16_t field; /* from the end of its key to the end of its value */
-    uint32_t token; /* where its open key or value starts */
+    enum scope scope;
+    enum field field; /* from the end of its key to the end of its value */
+    uint32_t token;   /* where its open key or value starts */
 };
 
 struct scanner {
@@ -43,7 +43,6 @@ struct scanner {
     uint32_t past_cr; /* the offset after the last CR */
     enum expect expect;
     bool is_finished;
-    struct member member;
 
     /* What one block carries into the next. */
     struct carry {
@@ -53,7 +52,7 @@ struct scanner {
     } carry;
 
     struct message message;
-    struct member outer[SCAN_LEVELS];        /* the members that `member` is within */
+    struct member members[SCAN_LEVELS + 1];  /* by level; the first is the line's one value */
     unsigned char stack[SCAN_DEPTH_MAX + 2]; /* the open brackets, by their depth */
 };
 
