@@ -112,7 +112,7 @@ int command_connect(const struct invocation *invocation)
 {
     target_init(&self.target, invocation);
     /* On a terminal, exit now: the error is on stderr. A host must get it as a reply. */
-    if ((self.target.cannot_start && isatty(STDIN_FILENO)) || !loop_open(true)) {
+    if ((self.target.cannot_start && isatty(STDIN_FILENO)) || !loop_open(!stdio_is_piped())) {
         target_clear(&self.target);
         return EXIT_FAILURE;
     }

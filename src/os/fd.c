@@ -38,6 +38,18 @@ static mode_t fd_type(int fd)
     return fstat(fd, &info) == 0 ? info.st_mode & S_IFMT : 0;
 }
 
+static bool fd_is_channel(int fd)
+{
+    mode_t type = fd_type(fd);
+
+    return type == S_IFIFO || type == S_IFSOCK;
+}
+
+bool stdio_is_piped(void)
+{
+    return fd_is_channel(STDIN_FILENO) && fd_is_channel(STDOUT_FILENO);
+}
+
 static int stdout_flags;
 
 static void stdout_restore(void)

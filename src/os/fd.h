@@ -13,6 +13,8 @@ struct stream {
 
 struct stream stream_of_socket(int fd);
 
+/* Whether stdin and stdout are both pipes or sockets, as under any host. */
+bool stdio_is_piped(void);
 /* Copies of stdin and stdout whose use leaves the originals' flags as they are. */
 struct stream stream_of_stdio(void);
 

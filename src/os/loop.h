@@ -23,8 +23,14 @@ void loop_signal(int number, event_callback_fn call, void *context);
 struct timer {
     void (*call)(void *context);
     void *context;
-    bool armed;
-    struct event event;
+    bool armed, is_distant;
+    union {
+        struct event event;
+        struct {
+            int64_t due;
+            struct timer *prev, *next;
+        };
+    };
 };
 
 /* Starts or restarts a timer. With a delay of 0 or less it runs later in the current turn. */
