@@ -53,6 +53,8 @@ static void unshared_listen(int fd, short what, void *context)
     struct error error;
 
     (void)fd, (void)what, (void)context;
+    if (service.router->is_stopping)
+        return;
     self.control_path = mem_format("%s" CONTROL_SUFFIX, self.path);
     self.file = (struct sockfile){.path = self.control_path, .mode = 0600, .group = NO_GROUP};
     self.acceptor.accept = unshared_accept;

@@ -167,5 +167,5 @@ void fd_fill_stdio(void)
 {
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
-            exit(EXIT_FAILURE);
+            _exit(EXIT_FAILURE);
 }

@@ -188,10 +188,10 @@ static _Noreturn void keeper_detach(int socket)
     if (setsid() < 0 || chdir("/") < 0 || dup2(socket, STDIN_FILENO) < 0)
         _exit(errno);
     process_close_from(STDOUT_FILENO);
+    fd_fill_stdio();
     pid_t pid = fork();
     if (pid != 0)
         _exit(pid < 0 || write(STDIN_FILENO, &pid, sizeof pid) < 0 ? errno : 0);
-    fd_fill_stdio();
 #ifdef __linux__
     prctl(PR_SET_NAME, KEEPER_NAME);
     if (poll(&(struct pollfd){.fd = STDIN_FILENO}, 1, EXEC_DELAY_MS) == 0)

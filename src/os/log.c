@@ -82,8 +82,10 @@ char *log_place(void)
 {
     if (state.file || state.has_journal)
         return mem_string(state.file ? state.file : "journal");
-    char *place = realpath("/proc/self/fd/2", NULL);
-    return place ? place : mem_string("stderr");
+    char *place = mem_zeroed(PATH_MAX);
+    if (readlink("/proc/self/fd/2", place, PATH_MAX - 1) < 0 || place[0] != '/')
+        stpcpy(place, "stderr");
+    return place;
 }
 
 uint64_t log_dropped(void)

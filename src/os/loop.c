@@ -104,6 +104,9 @@ void loop_close(void)
     sigprocmask(SIG_BLOCK, &late, NULL);
     while (signal_count)
         event_del(&signals[--signal_count]);
+    while (distant)
+        timer_stop(distant);
+    alarm_due = NEVER;
     event_del(&alarm_event);
     close(event_get_fd(&alarm_event));
     event_base_free(base);

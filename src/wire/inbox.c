@@ -7,7 +7,6 @@
 #include "os/pool.h"
 #include "wire/buffer.h"
 #include "wire/junk.h"
-#include "wire/pace.h"
 #include "wire/scan/scan.h"
 
 enum {
@@ -61,7 +60,7 @@ char *inbox_room(struct inbox *inbox, size_t *size)
     if (buffer->size - inbox->end < READ_MIN &&
         !buffer_grow(buffer, inbox->limit + 2 * (size_t)READ_MIN))
         inbox_drop_line(inbox, FAULT_NO_MEMORY);
-    *size = LESSER(buffer->size - inbox->end, pace_step_size());
+    *size = LESSER(buffer->size - inbox->end, pace_step_size(inbox_has_large(inbox)));
     return buffer->data + inbox->end;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "wire/message.h"
+#include "wire/pace.h"
 
 struct inbox {
     size_t limit;     /* of a line, without its end */
@@ -12,6 +13,11 @@ struct inbox {
     size_t start, end; /* of what has not been given out */
     bool is_cut;
 };
+
+static inline bool inbox_has_large(const struct inbox *inbox)
+{
+    return inbox->end - inbox->start >= PACE_STEP;
+}
 
 /* Where to put more bytes, once inbox_next() has returned NULL. NULL if memory is short. */
 char *inbox_room(struct inbox *inbox, size_t *size);

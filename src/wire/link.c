@@ -199,11 +199,6 @@ static void link_proceed(void *context)
     }
 }
 
-static bool link_reads_large(const struct link *link)
-{
-    return link->inbox.end - link->inbox.start >= PACE_STEP;
-}
-
 /* Pausing takes the event off the loop only if it fires meanwhile, which is seldom. */
 static void link_on_readable(int fd, short what, void *context)
 {
@@ -214,16 +209,16 @@ static void link_on_readable(int fd, short what, void *context)
         link_poll_hangup(link);
         return;
     }
-    bool was_midway = link_reads_large(link);
+    bool was_midway = inbox_has_large(&link->inbox);
     reading = fd;
     clock_hold(true);
-    if (link_deliver(link, false))
+    if (link_deliver(link, false) && !link->pause)
         link_read(link);
     link_proceed(link);
     clock_hold(false);
     reading = -1;
-    if (was_midway || link_reads_large(link))
-        pace_note_step(link_reads_large(link));
+    if (was_midway || inbox_has_large(&link->inbox))
+        pace_note_step(inbox_has_large(&link->inbox));
     links_serve(&after_read);
 }
 
@@ -252,11 +247,11 @@ bool links_have_lost_output(void)
 
 static void link_write(struct link *link)
 {
-    bool is_large = link->outbox.borrowed && link->outbox.len >= PACE_STEP;
+    bool is_large = outbox_has_large(&link->outbox);
 
     link_flush(link);
     if (is_large)
-        pace_note_step(link->outbox.len >= PACE_STEP);
+        pace_note_step(outbox_has_large(&link->outbox));
     else
         pace_note_small();
     /* A failed write can show that a socket's peer is gone before its last lines have been read. */

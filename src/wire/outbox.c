@@ -6,7 +6,6 @@
 #include "os/mem.h"
 #include "os/pool.h"
 #include "wire/buffer.h"
-#include "wire/pace.h"
 
 enum {
     ROOM = 32 * 1024,
@@ -101,7 +100,7 @@ void outbox_add(struct outbox *outbox, const struct text *parts, size_t count, s
 bool outbox_write(struct outbox *outbox, const struct stream *stream)
 {
     struct iovec parts[WRITE_PARTS];
-    size_t room = pace_step_size();
+    size_t room = pace_step_size(outbox_has_large(outbox));
     int count = 0;
 
     for (struct piece *piece = outbox->first; piece && room && count < WRITE_PARTS;

@@ -6,12 +6,18 @@
 
 #include "os/fd.h"
 #include "wire/message.h"
+#include "wire/pace.h"
 
 struct outbox {
     struct piece *first, *last;
     size_t len;
     unsigned borrowed; /* how many pieces are borrowed */
 };
+
+static inline bool outbox_has_large(const struct outbox *outbox)
+{
+    return outbox->borrowed && outbox->len >= PACE_STEP;
+}
 
 /* `owner` is NULL, or the buffer that holds the first part and every second one from there. */
 void outbox_add(struct outbox *outbox, const struct text *parts, size_t count,

@@ -15,9 +15,9 @@ static bool is_midway;
 static unsigned short_steps_left;
 static int64_t busy_until;
 
-size_t pace_step_size(void)
+size_t pace_step_size(bool is_large)
 {
-    return short_steps_left ? SHORT_STEP : PACE_STEP;
+    return is_large && short_steps_left ? SHORT_STEP : PACE_STEP;
 }
 
 void pace_note_step(bool is_unfinished)

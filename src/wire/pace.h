@@ -13,7 +13,7 @@ enum {
     PACE_STEP = 256 * 1024 /* the usual one. A line that needs more than one is large */
 };
 
-size_t pace_step_size(void);
+size_t pace_step_size(bool is_large);
 
 /* After a read or a write of part of a large line. */
 void pace_note_step(bool is_unfinished);

@@ -70,6 +70,11 @@ TEST_LOOP(a_lone_call_takes_a_wait_a_read_and_a_write_each_way, is_instrumented(
     struct party p = party_watch(_i, "strace -D -o system-calls");
 
     ck_assert_int_eq((count_over_calls(p, system_calls_read) + CALLS / 2) / CALLS, 6);
+    /* No wait has a timeout of seconds, such as that of the watch for a hung server. */
+    ck_assert_int_eq(strtol(shell("grep -E '^(epoll_wait|poll).*, ([2-9]|[0-9]{2,})[0-9]{3}\\)' "
+                                  "system-calls | wc -l"),
+                            NULL, 10),
+                     0);
     /* strace ignores SIGTERM, and ends with the process that it traces. */
     process_stop(_i == CONNECT ? p.a : p.daemon, SIGTERM);
 }

@@ -1,4 +1,7 @@
 /* Flow control: the in-flight limit, its queue, and sources that wait for their destinations. */
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+
 #include "harness/pair.h"
 
 #define NUMBERED_NOTE "'method':'test/note','params':{'n':%d}"
@@ -99,6 +102,27 @@ TEST_LOOP(a_peer_that_does_not_read_its_errors_is_not_read, 2)
 
     for (int n = 0; n < count; n++)
         hear(peer, "'id':'~%dx','error':{}", n);
+}
+
+TEST(a_server_that_reads_its_errors_still_waits_for_a_client_that_does_not_read)
+{
+    struct pair pair = pair_serve("");
+    const char *burst =
+        text("{\"jsonrpc\":\"2.0\",\"method\":\"test/note\",\"params\":{\"x\":\"%s\"}}\n%s",
+             text_repeat("x", 30000), text_repeat("{\"id\":1,\"method\":1}\n", 4000));
+    static char errors[1 << 20];
+
+    for (int bursts = 0, unread = 0; !unread; bursts++) {
+        require(bursts < 100, "the server was read without bound");
+        proc_freeze(pair.daemon->pid);
+        peer_write(pair.server, burst, strlen(burst));
+        kill(pair.daemon->pid, SIGCONT);
+        do
+            proc_await_rest(pair.daemon->pid, 2);
+        while (recv(pair.server->in, errors, sizeof errors, MSG_DONTWAIT) > 0);
+        ck_assert_int_eq(ioctl(pair.server->out, TIOCOUTQ, &unread), 0);
+    }
+    hear(pair.client, "'method':'test/note'");
 }
 
 TEST(the_requests_of_a_server_are_bounded_too)

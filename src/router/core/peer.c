@@ -27,14 +27,17 @@ void peer_init(struct peer *peer, struct router *router, bool is_server, void (*
 
 /*
  * To pass on what has been read takes no more memory than to keep it, and keeps it in one write.
- * That is not so if it has to be queued, or answered by the router.
+ * It stays where it is if it would be queued, answered by the router, or added to a long backlog.
  */
 static void peer_update_pause(const struct peer *peer)
 {
-    if (peer->is_queue_full || peer->waits_for == peer)
+    const struct peer *full = peer->waits_for;
+
+    if (peer->is_queue_full || peer->answers_unread > ANSWERS_UNREAD_MAX ||
+        (full && link_backlog(full->link) >= peer->router->settings.line_limit))
         link_pause(peer->link, PAUSE_DELIVERING);
     else
-        link_pause(peer->link, peer->waits_for ? PAUSE_READING : PAUSE_NONE);
+        link_pause(peer->link, full ? PAUSE_READING : PAUSE_NONE);
 }
 
 void peer_stop_waiting(struct peer *peer)
@@ -71,6 +74,7 @@ void peer_clear(struct peer *peer)
     while (peer->queue)
         peer_dequeue(peer, peer->queue);
     peer->is_queue_full = false;
+    peer->answers_unread = 0;
     peer_stop_waiting(peer);
     waiters_release(peer);
     timer_stop(&peer->turn);
@@ -153,10 +157,10 @@ void peer_send_own(struct peer *to, struct message *message)
 
 static void peer_wait_for(struct peer *source, struct peer *destination)
 {
-    if (source->waits_for)
-        return;
-    source->waits_for = destination;
-    DL_APPEND2(destination->waiters, source, wait_prev, wait_next);
+    if (!source->waits_for) {
+        source->waits_for = destination;
+        DL_APPEND2(destination->waiters, source, wait_prev, wait_next);
+    }
     peer_update_pause(source);
 }
 
@@ -170,10 +174,8 @@ void peer_throttle(struct peer *source, struct peer *destination)
 /* A few are allowed, because the link may be full of something that the peer will read next. */
 void peer_throttle_answers(struct peer *peer)
 {
-    if (!link_is_full(peer->link) || ++peer->answers_unread <= ANSWERS_UNREAD_MAX)
-        return;
-    peer_stop_waiting(peer);
-    peer_wait_for(peer, peer);
+    if (link_is_full(peer->link) && ++peer->answers_unread > ANSWERS_UNREAD_MAX)
+        peer_wait_for(peer, peer);
 }
 
 void peer_set_queue_full(struct peer *peer, bool is_queue_full)
@@ -187,6 +189,7 @@ void peer_on_drained(void *context)
     struct peer *peer = context;
 
     peer->answers_unread = 0;
+    peer_update_pause(peer);
     waiters_release(peer);
     if (peer->wakes_on_request_end)
         peer_wake(peer);
