@@ -10,7 +10,12 @@
 #include "os/log.h"
 #include "wire/member.h"
 
+enum {
+    RELEASE_DELAY_MS = 20 /* spares the search for siblings between two clients of a script */
+};
+
 static struct {
+    struct timer release;
     struct survey comparing, releasing;
     json_t *description;
     json_t *differences; /* from the closest so far */
@@ -106,14 +111,21 @@ static int64_t service_idle_since(void)
     return since;
 }
 
+static void release_on_time(void *context)
+{
+    (void)context;
+    self.releasing.done = survey_clear;
+    if (self.announced >= 0)
+        release_start(&self.releasing, self.announced);
+}
+
 void siblings_note_change(void)
 {
     int64_t since = service_idle_since();
 
-    if (since > self.announced) {
-        self.releasing.done = survey_clear;
-        release_start(&self.releasing, since);
-    }
+    self.release.call = release_on_time;
+    if (since > self.announced && !self.release.armed)
+        timer_start(&self.release, RELEASE_DELAY_MS);
     self.announced = since;
 }
 
@@ -142,5 +154,6 @@ bool siblings_want_release(const json_t *params)
 void siblings_cancel(void)
 {
     comparing_clear();
+    timer_stop(&self.release);
     survey_clear(&self.releasing);
 }

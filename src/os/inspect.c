@@ -42,10 +42,11 @@ bool inspect_is_outdated(void)
 char *inspect_namespaces(void)
 {
 #ifdef __linux__
-    struct stat mount;
-    struct stat network;
+    static struct stat mount;
+    static struct stat network;
 
-    if (stat("/proc/self/ns/mnt", &mount) < 0 || stat("/proc/self/ns/net", &network) < 0)
+    if (!network.st_ino &&
+        (stat("/proc/self/ns/mnt", &mount) < 0 || stat("/proc/self/ns/net", &network) < 0))
         return NULL;
     return mem_format("%ju %ju", (uintmax_t)mount.st_ino, (uintmax_t)network.st_ino);
 #else

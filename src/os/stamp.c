@@ -92,7 +92,8 @@ struct digest program_stamp(const struct program *program)
     struct digester digester;
     struct error unused;
     struct stat info;
-    char *command = program_locate(program, &unused);
+    const char *name = program->argv.items[0];
+    char *command = strchr(name, '/') ? mem_string(name) : program_locate(program, &unused);
 
     digest_start(&digester);
     if (command && program_stat(program, command, &info))
