@@ -14,6 +14,10 @@
 #include "os/log.h"
 #include "os/loop.h"
 
+enum {
+    TOUCH_AFTER_MS = 60 * 1000 /* an entry that is younger is not marked as seen again */
+};
+
 char *cache_read(const char *key, size_t *len, int64_t *age, struct error *error)
 {
     char *path = cache_path(key, ".json");
@@ -62,12 +66,14 @@ void cache_write(const char *key, const char *data, size_t len)
     char *old = cache_read(key, &old_len, &age, &ignored);
     char *path = cache_path(key, ".json");
 
-    if (len > CACHE_ENTRY_MAX)
+    if (len > CACHE_ENTRY_MAX) {
         unlink(path);
-    else if (old && old_len == len && memcmp(old, data, len) == 0)
+    } else if (!old || old_len != len || memcmp(old, data, len) != 0) {
+        if (file_replace(path, data, len))
+            file_prune_beside(path);
+    } else if (age < 0 || age > TOUCH_AFTER_MS) {
         utimensat(AT_FDCWD, path, NULL, 0);
-    else if (file_replace(path, data, len))
-        file_prune_beside(path);
+    }
     free(path);
     free(old);
 }

@@ -137,7 +137,7 @@ char *file_read(int fd, size_t limit, size_t *len)
             break;
         }
         if (*len + 1 == size)
-            data = mem_resize(data, size *= 2);
+            data = mem_resize(data, size = GREATER(2 * size, 32 * 1024));
     }
     if (got != 0) {
         free(data);

@@ -96,7 +96,7 @@ static void record_finish(struct server *server, struct list_record *record)
     record_close(record);
 }
 
-static void record_append(struct list_record *record, const struct message *page)
+static void record_append(struct list_record *record, const struct message *page, bool is_lazy)
 {
     struct message *kept = catalog_line(page);
     struct text line = message_text(kept, kept->line);
@@ -108,7 +108,8 @@ static void record_append(struct list_record *record, const struct message *page
     if (record->len + line.len > record->size)
         record->data = mem_resize(record->data, record->size = 2 * record->len + line.len);
     record->len += text_copy(record->data + record->len, line).len;
-    record->items = catalog_digest_page(record->items, page);
+    /* Only --lazy compares lists. Elsewhere it is enough to know that there has been one. */
+    record->items = is_lazy ? catalog_digest_page(record->items, page) : (struct digest){"seen"};
     record->cursor = catalog_digest_cursor(message_field(page, FIELD_NEXT_CURSOR));
     record->has_items |= !items.len || (part_next(items, &first) && first.value.len);
     free(kept);
@@ -130,7 +131,7 @@ static void page_record(struct server *server, const struct message *question,
         record_close(record);
         return;
     }
-    record_append(record, page);
+    record_append(record, page, server->peer.router->settings.is_lazy);
     if (!value_is_string(message_field(page, FIELD_NEXT_CURSOR)))
         record_finish(server, record);
 }
