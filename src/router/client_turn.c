@@ -90,9 +90,10 @@ static void client_turn(void *context)
                               "No response came within --drain of the end of the client's input.");
     if (!roots_request(client, client_on_roots) && !roots_record(client, NULL))
         move_away(client);
-    int64_t roots_due = roots_are_settled(client) ? NEVER : client->roots.deadline;
     place_seek(client);
     queue_pass_on(client);
+    /* Roots that have only now begun to matter have no deadline yet, so they are due at once. */
+    int64_t roots_due = roots_are_settled(client) ? NEVER : client->roots.deadline;
     if (client->state == CLIENT_HALF_CLOSED && !client->peer.sent && !client->peer.queue)
         move_out(client, GREATER(client->peer.router->settings.drain, CLOSING_MIN_MS));
     else

@@ -49,6 +49,27 @@ START_TEST(a_server_that_has_ignored_roots_is_not_waited_for_again)
 }
 END_TEST
 
+/* The client's roots begin to matter only when the list is looked at again. */
+START_TEST(a_queued_list_is_answered_when_its_lazy_server_goes)
+{
+    struct settings settings = world_defaults(SHARING_NONE);
+
+    settings.is_lazy = true;
+    settings.keeps_clients = true;
+    settings.max_in_flight = 1;
+    world_open(settings, (struct command){.asks_for_roots = true});
+    client = scene_legacy_client(1);
+    server = world.newest_server;
+    server->temper.is_slow = true;
+    scene_call(client);
+    const struct wish *list = scene_request(client, "tools/list");
+    ck_assert(!scene_got(list, "tools"));
+    scene_kill(server);
+    world_pass(10000);
+    ck_assert(scene_got(list, "tools"));
+}
+END_TEST
+
 /* A server that has answered a ping stops answering, with a call open. */
 static struct wish *server_hang(enum sharing sharing)
 {
@@ -183,6 +204,7 @@ void timed_add_supervision(TCase *tests)
     tcase_add_loop_test(tests, a_server_that_was_only_listed_stops_after_30_s, 0, 2);
     tcase_add_loop_test(tests, but_not_after_a_call_or_a_subscription_or_an_unprompted_word, 0, 6);
     tcase_add_loop_test(tests, a_server_that_has_ignored_roots_is_not_waited_for_again, 0, 2);
+    tcase_add_test(tests, a_queued_list_is_answered_when_its_lazy_server_goes);
     tcase_add_test(tests, a_silent_server_is_asked_after_10_s_and_hung_after_10_more);
     tcase_add_test(tests, a_call_that_was_given_up_counts_as_silence_too);
     tcase_add_test(tests, a_long_call_is_never_cut_short_and_its_server_recovers);
