@@ -160,7 +160,8 @@ void table_print(const struct column *columns, const json_t *rows)
         }
         total += widths[i] + (i ? GAP : 0);
     }
-    while (total > screen_width() && widths_narrow(columns, widths))
+    size_t screen = screen_width();
+    while (total > screen && widths_narrow(columns, widths))
         total--;
     row_print(columns, widths, NULL);
     for (size_t at = 0; at < json_array_size(rows); at++)

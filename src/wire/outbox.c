@@ -55,7 +55,7 @@ static size_t piece_room(const struct piece *piece)
     return !piece || piece->owner ? 0 : ROOM - (size_t)(piece->data + piece->len - piece->room);
 }
 
-/* Apart from outbox_add(), so that its usual case has no registers to save. */
+/* Not inline, so that the usual case of outbox_add() stays short. */
 static __attribute__((noinline)) void outbox_extend(struct outbox *outbox, struct text text,
                                                     struct buffer *owner)
 {

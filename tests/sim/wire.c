@@ -11,8 +11,6 @@
 
 struct link *wires;
 
-/* The router writes one line at a time, in parts. */
-
 struct link *wire_new(bool is_server, unsigned number, uid_t uid)
 {
     struct link *wire = store_alloc(sizeof *wire);

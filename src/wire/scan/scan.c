@@ -25,7 +25,6 @@ size_t scan_versions(const struct scan_version **versions)
     size_t skipped = 0;
 
 #ifdef __x86_64__
-    scan_avx2_prepare();
     skipped = !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2") ||
               !__builtin_cpu_supports("pclmul");
 #endif
@@ -37,6 +36,9 @@ void scan_choose(const struct scan_version *version)
 {
     fields_index();
     pairs_index();
+#ifdef __x86_64__
+    scan_avx2_prepare();
+#endif
     chosen = version;
 }
 

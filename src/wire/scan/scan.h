@@ -1,7 +1,7 @@
 /*
  * The line scanner. It passes over each byte once, as it arrives, to find where the line ends,
  * whether it is sound, and the spans of a message's fields. It keeps going after a fault, because a
- * bad line's id is still needed. The only bytes that it changes are CRs.
+ * bad line's id is still needed. The only bytes of a line that it changes are CRs.
  *
  * members.h follows the grammar of the few objects that hold fields. blocks.h passes over their
  * strings and nested values, 64 bytes at a time.
