@@ -7,7 +7,7 @@
 #include "os/log.h"
 
 enum {
-    ACCEPTS_PER_TURN = 16,
+    REFUSALS_PER_TURN = 16,
     STARVED_PAUSE_MS = 100,
 };
 
@@ -42,13 +42,10 @@ static void acceptor_on_readable(int fd, short what, void *context)
 
     (void)fd, (void)what;
     /* A client that closed just before this one came may be about to make room. */
-    if (acceptor_is_full(acceptor)) {
+    if (acceptor_is_full(acceptor))
         acceptor_pause(acceptor, 1);
-        return;
-    }
-    for (int i = 0; i < ACCEPTS_PER_TURN && acceptor_accept(acceptor); i++)
-        if (acceptor_is_full(acceptor))
-            break;
+    else
+        acceptor_accept(acceptor);
 }
 
 static void acceptor_resume(void *context)
@@ -56,7 +53,7 @@ static void acceptor_resume(void *context)
     struct acceptor *acceptor = context;
 
     event_add(&acceptor->readable, NULL);
-    for (int i = 0; i < ACCEPTS_PER_TURN && acceptor_is_full(acceptor); i++)
+    for (int i = 0; i < REFUSALS_PER_TURN && acceptor_is_full(acceptor); i++)
         if (!acceptor_accept(acceptor))
             break;
 }

@@ -1,4 +1,7 @@
-/* Accepts connections, a few in each turn, and pauses while there are no descriptors for them. */
+/*
+ * Accepts connections, and pauses while there are no descriptors for them. It takes one in each
+ * turn, since Linux makes and destroys a socket for an accept() that finds none.
+ */
 #pragma once
 
 #include "os/loop.h"

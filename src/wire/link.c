@@ -389,7 +389,7 @@ void link_split_junk(struct link *link)
 
 void link_drain(struct link *link)
 {
-    size_t unread = stream_unread(&link->stream);
+    size_t unread = link->input == INPUT_LINES ? stream_unread(&link->stream) : 0;
 
     while (link_deliver(link, true) && link->input == INPUT_LINES) {
         size_t got = unread ? link_read(link) : 0;
