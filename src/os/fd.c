@@ -14,20 +14,20 @@
 #define POLLRDHUP 0
 #endif
 
-/*
- * Lets a socket hold more than one write, so that a large line keeps both ends busy. Linux doubles
- * the size, and this is the most that it allows by default.
- */
-static void socket_widen(int fd)
-{
-    const int size = 208 * 1024;
+/* How much a socket holds. Linux doubles these, and by default allows no more than the first. */
+enum width {
+    WIDE = 208 * 1024, /* more than one write, so that a large line keeps both ends busy */
+    NARROW = 48 * 1024,
+};
 
-    setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &size, sizeof size);
+static void socket_set_width(int fd, enum width width)
+{
+    setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){width}, sizeof(int));
 }
 
 struct stream stream_of_socket(int fd)
 {
-    socket_widen(fd);
+    socket_set_width(fd, WIDE);
     return (struct stream){.in = fd, .out = fd, .in_is_socket = true, .out_is_socket = true};
 }
 
@@ -80,7 +80,7 @@ struct stream stream_of_stdio(void)
     mode_t out = fd_type(STDOUT_FILENO);
 
     if (out == S_IFSOCK)
-        socket_widen(STDOUT_FILENO);
+        socket_set_width(STDOUT_FILENO, WIDE);
     return (struct stream){
         .in = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0),
         .out = out == S_IFIFO ? stdout_pipe_open() : fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0),
@@ -104,6 +104,13 @@ ssize_t stream_write(const struct stream *stream, struct iovec *parts, int count
         return send(stream->out, parts->iov_base, parts->iov_len, MSG_DONTWAIT);
     struct msghdr header = {.msg_iov = parts, .msg_iovlen = count};
     return sendmsg(stream->out, &header, MSG_DONTWAIT);
+}
+
+void stream_set_narrow(struct stream *stream, bool is_narrow)
+{
+    if (stream->is_narrow != is_narrow && stream->out_is_socket)
+        socket_set_width(stream->out, is_narrow ? NARROW : WIDE);
+    stream->is_narrow = is_narrow;
 }
 
 size_t stream_unread(const struct stream *stream)
@@ -147,7 +154,7 @@ bool fd_channel(int ends[2], bool as_pipe)
         return false;
     }
     if (!as_pipe)
-        socket_widen(ends[1]);
+        socket_set_width(ends[1], WIDE);
     evutil_make_socket_closeonexec(ends[0]);
     evutil_make_socket_closeonexec(ends[1]);
     return true;

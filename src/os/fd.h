@@ -8,7 +8,7 @@
 /* The two directions of a connection. They may be one descriptor. */
 struct stream {
     int in, out;
-    bool in_is_socket, out_is_socket;
+    bool in_is_socket, out_is_socket, is_narrow;
 };
 
 struct stream stream_of_socket(int fd);
@@ -20,6 +20,8 @@ struct stream stream_of_stdio(void);
 
 ssize_t stream_read(const struct stream *stream, char *data, size_t size);
 ssize_t stream_write(const struct stream *stream, struct iovec *parts, int count);
+/* A narrow socket holds so little that its reader has to wait for each write. */
+void stream_set_narrow(struct stream *stream, bool is_narrow);
 /* How many bytes have arrived and wait to be read. */
 size_t stream_unread(const struct stream *stream);
 /* Whether the peer is gone altogether, as opposed to having finished writing. Reads nothing. */

@@ -308,8 +308,10 @@ static void child_attach(struct child *child, const struct channels *channels)
     static const struct link_handler handler = {child_on_message, upstream_on_drained,
                                                 child_on_silence, child_on_silence};
     struct child_source *source = child_source_of(child);
-    struct stream stream = {channels->out[0], channels->in[1], !source->uses_pipes,
-                            !source->uses_pipes};
+    struct stream stream = {.in = channels->out[0],
+                            .out = channels->in[1],
+                            .in_is_socket = !source->uses_pipes,
+                            .out_is_socket = !source->uses_pipes};
 
     evutil_make_socket_nonblocking(stream.in);
     evutil_make_socket_nonblocking(stream.out);

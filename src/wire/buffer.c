@@ -70,6 +70,7 @@ struct buffer *buffer_take(void)
         }
     }
     buffer->holders = 1;
+    buffer->is_paced = false;
     return buffer;
 }
 

@@ -16,6 +16,7 @@ struct buffer {
     size_t size;
     size_t touched; /* the most that it has held, and so the memory that it takes */
     unsigned holders;
+    bool is_paced;       /* a peer wrote some of it in short steps */
     struct buffer *next; /* among the free ones */
 };
 

@@ -67,6 +67,7 @@ char *inbox_room(struct inbox *inbox, size_t *size)
 void inbox_fill(struct inbox *inbox, size_t len)
 {
     inbox->end += len;
+    inbox->buffer->is_paced |= pace_is_peers_short_step(len);
     inbox->buffer->touched = GREATER(inbox->buffer->touched, inbox->end);
 }
 

@@ -249,6 +249,7 @@ static void link_write(struct link *link)
 {
     bool is_large = outbox_has_large(&link->outbox);
 
+    stream_set_narrow(&link->stream, is_large && link->outbox.is_paced);
     link_flush(link);
     if (is_large)
         pace_note_step(outbox_has_large(&link->outbox));

@@ -34,6 +34,7 @@ static struct piece *piece_append(struct outbox *outbox, struct buffer *owner)
     if (owner) {
         owner->holders++;
         outbox->borrowed++;
+        outbox->is_paced = owner->is_paced;
     }
     return piece;
 }

@@ -12,6 +12,7 @@ struct outbox {
     struct piece *first, *last;
     size_t len;
     unsigned borrowed; /* how many pieces are borrowed */
+    bool is_paced;     /* the last of those came in short steps */
 };
 
 static inline bool outbox_has_large(const struct outbox *outbox)

@@ -5,8 +5,8 @@
 #include "os/clock.h"
 
 enum {
-    SHORT_STEP = 32 * 1024,
-    SHORT_STEPS = 64, /* after each small message */
+    SHORT_STEP = 35 * 1024, /* fits one of Linux's socket buffers; no other program writes so */
+    SHORT_STEPS = 64,       /* after each small message */
     BUSY_MS = 2,      /* to be without the core for so long shows that other programs want it */
     BUSY_FACTOR = 20, /* short steps are then left off for so many times as long */
 };
@@ -18,6 +18,11 @@ static int64_t busy_until;
 size_t pace_step_size(bool is_large)
 {
     return is_large && short_steps_left ? SHORT_STEP : PACE_STEP;
+}
+
+bool pace_is_peers_short_step(size_t len)
+{
+    return len == SHORT_STEP && !short_steps_left;
 }
 
 void pace_note_step(bool is_unfinished)

@@ -3,6 +3,9 @@
  * millisecond on end, and with few cores a small call would wait behind them. So while small
  * messages pass, large lines go in short steps, which make their peers sleep, and this process
  * gives up its core after each.
+ *
+ * A large line's `connect` does not see other hosts' small messages, but it does see the short
+ * steps. So a line that came in them goes out through a narrow socket, to the same effect.
  */
 #pragma once
 
@@ -14,6 +17,8 @@ enum {
 };
 
 size_t pace_step_size(bool is_large);
+/* Whether a read of this length shows that the writer takes short steps. */
+bool pace_is_peers_short_step(size_t len);
 
 /* After a read or a write of part of a large line. */
 void pace_note_step(bool is_unfinished);

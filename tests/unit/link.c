@@ -1,10 +1,12 @@
-/* What a link still delivers once it has been paused. */
+/* What a link still delivers once it has been paused, and how it passes on a large line. */
 #include "wire/link.h"
 
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "os/loop.h"
 #include "unit.h"
+#include "wire/pace.h"
 
 #define LINE "{\"jsonrpc\":\"2.0\",\"method\":\"m\"}\n"
 
@@ -50,4 +52,65 @@ TEST_EACH(a_paused_link_reads_nothing_and_loses_nothing, pauses)
     link_pause(connection, PAUSE_NONE);
     while (delivered < 4)
         loop_run();
+}
+
+static void on_line_to_pass_on(void *context, const struct message *message)
+{
+    link_send(context, message, NULL, 0);
+}
+
+static void loop_turn(void)
+{
+    loop_exit();
+    loop_run();
+}
+
+static int socket_width(int fd)
+{
+    int width;
+
+    ck_assert_int_eq(getsockopt(fd, SOL_SOCKET, SO_SNDBUF, &width, &(socklen_t){sizeof width}), 0);
+    return width;
+}
+
+/* Relays a large line that arrives in such steps. Returns the least width of its way out. */
+static int line_relay(int in, const int out[2], size_t step)
+{
+    static char line[4 * PACE_STEP], got[sizeof line];
+    int least = socket_width(out[1]);
+
+    snprintf(line, sizeof line, "%*s", (int)sizeof line - 1, LINE);
+    size_t len = strlen(line);
+    for (size_t at = 0; at < len; at += step) {
+        ck_assert_int_eq(write(in, line + at, LESSER(step, len - at)), LESSER(step, len - at));
+        loop_turn();
+    }
+    for (size_t at = 0; at < len; loop_turn()) {
+        ssize_t count = recv(out[0], got + at, len - at, MSG_DONTWAIT);
+
+        at += (size_t)GREATER(count, 0);
+        least = LESSER(least, socket_width(out[1]));
+    }
+    ck_assert_mem_eq(got, line, len);
+    return least;
+}
+
+TEST(only_a_line_that_came_in_short_steps_goes_out_through_a_narrow_socket)
+{
+    static const struct link_handler handler = {on_line_to_pass_on, NULL, on_end, on_end};
+    int in[2], out[2];
+
+    pace_note_step(true);
+    pace_note_small();
+    size_t short_step = pace_step_size(true);
+    while (pace_step_size(true) == short_step)
+        pace_note_step(false);
+
+    ck_assert(loop_open(false) && fd_channel(in, false) && fd_channel(out, false));
+    connection = link_open(stream_of_socket(out[1]), 1 << 24, &handler, NULL);
+    link_open(stream_of_socket(in[0]), 1 << 24, &handler, connection);
+    int wide = socket_width(out[1]);
+    ck_assert_int_lt(line_relay(in[1], out, short_step), wide);
+    ck_assert_int_eq(socket_width(out[1]), wide);
+    ck_assert_int_eq(line_relay(in[1], out, 32768), wide);
 }
