@@ -12,6 +12,8 @@
 #include "settings.h"
 
 #define COOLING_SECONDS 1.2
+/* The kernel places processes by the recent load, which would otherwise be another entrant's. */
+#define REST_SECONDS 0.1
 
 static int value_compare(const void *left, const void *right)
 {
@@ -87,6 +89,7 @@ static void entrant_time(const struct entrant *entrant, double seconds,
 {
     static struct tally tally;
     tally.calls = 0;
+    clock_sleep(REST_SECONDS);
     alarm(WATCHDOG_SECONDS + (unsigned)seconds);
     double cpu = entrant_sum(entrant, process_cpu), start = clock_seconds();
     entrant->play(entrant, seconds, &tally);
