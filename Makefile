@@ -30,7 +30,7 @@ SOURCES = $(wildcard src/*/*.c src/*/*/*.c)
 LIBRARY = $(BUILD)/libsockd.a
 
 $(PROGRAM): $(call objects,src/cli/main.c) $(LIBRARY)
-	$(LINK) $(DEPS_LIBS)
+	$(LINK) $(PROGRAM_LIBS)
 
 $(LIBRARY): $(call objects,$(filter-out src/cli/main.c,$(SOURCES)))
 	rm -f $@

@@ -37,4 +37,19 @@ AC_SUBST([LTO_CFLAGS])
 AC_SUBST([HARDEN_CFLAGS])
 AC_SUBST([HARDEN_LDFLAGS])
 
+dnl Loading the three libraries takes a sixth of a launch, and 32 KiB in each process.
+AC_ARG_ENABLE([static-libs], [AS_HELP_STRING([--disable-static-libs],
+  [use the shared libevent, jansson and libmd even where static ones are installed])])
+AC_SUBST([PROGRAM_LIBS], [$DEPS_LIBS])
+AS_IF([test "$enable_static_libs" != no], [
+  AC_MSG_CHECKING([for static libevent, jansson and libmd])
+  saved_LIBS=$LIBS
+  static_libs="-Wl,-Bstatic $DEPS_LIBS -Wl,-Bdynamic"
+  LIBS="$HARDEN_LDFLAGS $static_libs"
+  AC_LINK_IFELSE([AC_LANG_PROGRAM([[char event_base_new(void), json_loads(void), SHA256End(void);]],
+      [[return event_base_new() + json_loads() + SHA256End();]])],
+    [AC_MSG_RESULT([yes]); PROGRAM_LIBS=$static_libs], [AC_MSG_RESULT([no])])
+  LIBS=$saved_LIBS
+])
+
 AC_OUTPUT
