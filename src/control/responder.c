@@ -12,7 +12,7 @@ enum {
     CALLERS_MAX = 64, /* beyond which the oldest that has not spoken makes room */
     LINE_LIMIT = 16 * 1024,
     BACKLOG_MAX = 1024 * 1024, /* of a follower */
-    RELEASE_DELAY_MS = 100,    /* since a host that has been checked connects at once */
+    TRIM_DELAY_MS = 100,       /* since a host that has been checked connects at once */
 };
 
 struct caller {
@@ -51,7 +51,7 @@ static void caller_free(void *context)
     responder_followed = 0;
     for (caller = callers; caller; caller = caller->next)
         responder_followed |= caller->topics;
-    timer_start(&release, RELEASE_DELAY_MS);
+    timer_start(&release, TRIM_DELAY_MS);
 }
 
 static void caller_send(const struct caller *caller, struct message *message)

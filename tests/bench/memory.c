@@ -5,12 +5,17 @@
 #include <err.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "report.h"
 
 /* In seconds: how long a process has to go quiet, and how long it is then watched. */
 #define SETTLE_TIME 2.5
 #define WATCH_TIME 2.5
+
+enum {
+    PEAK_ROUNDS = 40
+};
 
 static pid_t subject_open(struct entrant *entrant, const struct row *row, enum side side)
 {
@@ -93,7 +98,7 @@ struct burst {
     struct entrant entrant;
     struct load *load;
     pid_t pid;
-    double idle;
+    double resident, anonymous;
 };
 
 static void burst_open(struct burst *burst, const struct row *row, enum side side)
@@ -101,7 +106,8 @@ static void burst_open(struct burst *burst, const struct row *row, enum side sid
     subject_open(&burst->entrant, row, side);
     burst->load = load_open(&burst->entrant.bridge, &row->other);
     burst->pid = bridge_subject(&burst->entrant.bridge, load_first_client(burst->load));
-    burst->idle = process_resident(burst->pid);
+    burst->resident = process_resident(burst->pid);
+    burst->anonymous = process_anonymous(burst->pid);
     load_repeat(burst->load, 10);
 }
 
@@ -111,14 +117,19 @@ static void burst_close(struct burst *burst)
     entrant_close(&burst->entrant);
 }
 
+/* The worst of fresh processes, since where a buffer lies decides how many huge pages it gets. */
 void measure_peak(const struct row *row, enum side side)
 {
-    struct burst burst;
-    burst_open(&burst, row, side);
-    double growth = process_peak(burst.pid) - burst.idle;
+    double growth = 0;
+    for (int round = 0; round < PEAK_ROUNDS; round++) {
+        struct burst burst;
+        burst_open(&burst, row, side);
+        double peak = process_peak(burst.pid) - burst.resident;
+        growth = MAX(growth, peak);
+        burst_close(&burst);
+    }
     report_figure(row, side, 1024 * growth / (double)row->other.task.size, "%.0f KiB over idle",
                   growth);
-    burst_close(&burst);
 }
 
 void measure_return(const struct row *row, enum side side)
@@ -126,8 +137,9 @@ void measure_return(const struct row *row, enum side side)
     struct burst burst;
     burst_open(&burst, row, side);
     clock_sleep(SETTLE_TIME);
-    report_figure(row, side, process_resident(burst.pid) - burst.idle,
-                  "%g s after a peak of %.0f KiB", SETTLE_TIME, process_peak(burst.pid));
+    report_figure(row, side, process_anonymous(burst.pid),
+                  "%g s after a peak of %.0f KiB; %.0f before", SETTLE_TIME,
+                  process_peak(burst.pid), burst.anonymous);
     burst_close(&burst);
 }
 

@@ -36,7 +36,7 @@ static const struct measurement
     total = {measure_total_memory, "MiB", false},
     peak = {measure_peak, "× the line", false},
     flood = {measure_flood, "MiB", false},
-    comeback = {measure_return, "KiB over idle", false},
+    comeback = {measure_return, "KiB", false},
     allocations = {measure_allocations, "a call", false},
     system_calls = {measure_system_calls, "a call", false},
     instructions = {measure_instructions, "a call", false},
