@@ -13,7 +13,7 @@
 
 #define COOLING_SECONDS 1.2
 /* The kernel places processes by the recent load, which would otherwise be another entrant's. */
-#define REST_SECONDS 0.1
+#define WARM_UP_SECONDS 0.1
 
 static int value_compare(const void *left, const void *right)
 {
@@ -88,9 +88,10 @@ static void entrant_time(const struct entrant *entrant, double seconds,
                          double history[][ROUNDS_MAX], int round)
 {
     static struct tally tally;
-    tally.calls = 0;
-    clock_sleep(REST_SECONDS);
     alarm(WATCHDOG_SECONDS + (unsigned)seconds);
+    if (!entrant->is_cold)
+        entrant->play(entrant, WARM_UP_SECONDS, &tally);
+    tally.calls = 0;
     double cpu = entrant_sum(entrant, process_cpu), start = clock_seconds();
     entrant->play(entrant, seconds, &tally);
     double calls = (double)tally.calls;
@@ -112,9 +113,11 @@ void race_run(struct entrant *entrants, int count)
     for (int round = 0; round < settings.rounds; round++) {
         if (is_cold)
             clock_sleep(COOLING_SECONDS);
-        for (int i = 0; i < count; i++)
+        for (int turn = 0; turn < count; turn++) {
+            int i = (round + turn) % count;
             if (entrants[i].play)
                 entrant_time(&entrants[i], is_cold ? 0 : settings.seconds, history[i], round);
+        }
     }
     for (int i = 0; i < count; i++) {
         for (int metric = 0; metric < METRIC_COUNT; metric++) {
