@@ -154,6 +154,8 @@ static bool step_is_current(const struct step *step, const struct setup *setup, 
 {
     if (step->wrapped && step->entry->is_sandboxed)
         return FAIL(said, "its host now runs it in a sandbox; run setup --undo for it");
+    if (step->wrapped && step->conflict)
+        return FAIL(said, "%s; run setup --undo for it", step->conflict);
     if (step->wrapped && access(step->command.items[0], X_OK) < 0)
         return FAIL(said, "%s is missing; run setup again", step->command.items[0]);
     if (step->lost.count)

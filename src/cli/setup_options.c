@@ -84,11 +84,14 @@ bool setup_options_set(struct words *options, const char *name, const char *valu
     bool is_mode = strcmp(name, "shared") == 0 || strcmp(name, "single") == 0;
     bool has_changed = false;
 
+    /* The user's own directory holds in every project. */
+    if (strcmp(name, "cwd") == 0)
+        has_changed = options_remove(options, "prefer-local");
     if (!option || options_have(options, name, value))
-        return false;
+        return has_changed;
     bool is_off = option->type == OPTION_FLAG && strcmp(value, "false") == 0;
     if (!option_repeats(option))
-        has_changed = options_remove(options, name);
+        has_changed |= options_remove(options, name);
     if (is_mode)
         has_changed |= options_remove(options, strcmp(name, "shared") == 0 ? "single" : "shared");
     if (is_mode && is_off) {

@@ -41,6 +41,8 @@ static const char *step_obstacle(const struct step *step)
         return "its host runs it in a debugger";
     if (step->is_by_hand)
         return "uses " PACKAGE_NAME ", written by hand";
+    if (step->conflict)
+        return step->conflict;
     if (command_is_line(step->command.items[0]))
         return "move its command's arguments to args";
     if (!*entry->name || strcmp(entry->name, "--") == 0 ||
@@ -93,7 +95,6 @@ static void step_advise(struct step *step, const struct words *variables)
         .command = {step->command.items + step->wrapped, step->command.count - step->wrapped},
         .variables = *variables,
         .cwd = json_string_value(host_entry_get(step->entry, "cwd")),
-        .project = step->entry->project,
         .has_env_file = host_entry_get(step->entry, "envFile") || (env && !json_is_object(env)),
         .must_be_unshared = chosen_end_sharing(step->chosen),
     };
@@ -183,12 +184,15 @@ static void step_decide_wrapping(struct step *step, const struct setup *setup, c
     }
     if (step->entry->is_sandboxed)
         step->why = "now sandboxed by its host; undo it";
+    else if (step->conflict)
+        step->why = "at odds with other settings; undo it";
     words_clear(&variables);
     json_decref(new);
     json_decref(old);
 }
 
-static void step_decide(struct step *step, const struct setup *setup)
+static void step_decide(struct step *step, const struct setup *setup,
+                        const struct host_rules *rules)
 {
     if (!host_entry_is_stdio(step->entry) || !host_entry_command(step->entry, &step->command))
         words_clear(&step->command);
@@ -197,6 +201,9 @@ static void step_decide(struct step *step, const struct setup *setup)
         words_add(&step->options, step->command.items[i]);
     step->is_by_hand = !step->wrapped && step->command.count &&
                        strcmp(file_name(step->command.items[0]), PACKAGE_NAME) == 0;
+    if (step->command.count)
+        step->conflict =
+            host_rules_conflict(rules, step->entry, step->command.items + step->wrapped);
     step->why = step_obstacle(step);
     if (step->why)
         return;
@@ -232,6 +239,7 @@ bool plan_make(struct plan *plan, const struct setup *setup, const char *path, s
     *plan = (struct plan){0};
     if (!host_file_read(&plan->file, path, error))
         return false;
+    plan->rules = host_rules_read(&plan->file);
     plan->steps = mem_zeroed((plan->file.count + 1) * sizeof *plan->steps);
     for (size_t i = 0; i < plan->file.count; i++) {
         const struct host_entry *entry = &plan->file.entries[i];
@@ -240,7 +248,7 @@ bool plan_make(struct plan *plan, const struct setup *setup, const char *path, s
             continue;
         struct step *step = &plan->steps[plan->count++];
         step->entry = entry;
-        step_decide(step, setup);
+        step_decide(step, setup, &plan->rules);
         if (step->action != ACTION_WRAP || step_verify(step, error))
             continue;
         if (setup->has_choices || step->wrapped || !json_array_size(step->chosen))
@@ -261,6 +269,7 @@ void plan_clear(struct plan *plan)
         json_decref(plan->steps[i].chosen);
     }
     free(plan->steps);
+    host_rules_clear(&plan->rules);
     host_file_clear(&plan->file);
     *plan = (struct plan){0};
 }

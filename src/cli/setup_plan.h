@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/invocation.h"
-#include "hosts/host_file.h"
+#include "hosts/host_rules.h"
 
 struct setup {
     const struct invocation *invocation;
@@ -23,6 +23,7 @@ struct step {
     struct words command; /* as it stands */
     size_t wrapped;       /* how many of those words are a wrapper */
     bool is_by_hand;      /* it runs this program in some other form */
+    const char *conflict; /* why wrapping would change what other settings mean, or NULL */
 
     enum action action;
     const char *why;
@@ -36,6 +37,7 @@ struct step {
 
 struct plan {
     struct host_file file;
+    struct host_rules rules;
     struct step *steps; /* for the entries that were asked for */
     size_t count;
 };

@@ -8,6 +8,7 @@
 #include "config/config.h"
 #include "config/variables.h"
 #include "hosts/known_servers.h"
+#include "hosts/npm_local.h"
 #include "os/directories.h"
 #include "os/file.h"
 
@@ -176,6 +177,14 @@ static void definition_finish_env(struct definition *definition)
     env_unset(env, ON_DEMAND_VARIABLE);
 }
 
+static void options_prefer_local(struct options *options, char *const *command)
+{
+    if (!options->cwd || !npm_is_local(command))
+        return;
+    free(options->cwd);
+    options->cwd = NULL;
+}
+
 /* A directory that cannot be opened is reported when the command is looked for. */
 static void definition_open_directory(struct definition *definition)
 {
@@ -249,6 +258,9 @@ static bool entry_needs_directory(const struct program *program, struct error *e
 
 static bool entry_check(const struct definition *definition, struct error *error)
 {
+    if (definition->options.prefer_local)
+        return FAIL(error,
+                    "prefer-local is for a COMMAND, which has a caller's directory to stay in");
     if (definition_leads_back(definition))
         return FAIL(error, "it leads back to its own socket; give the server's own command");
     return (definition->options.cwd || !entry_needs_directory(&definition->program, error)) &&
@@ -279,6 +291,8 @@ bool definition_resolve(struct definition *definition, const struct invocation *
         !invocation->name || definition_read_entry(definition, &invocation->options, error);
     definition_apply_given(definition, invocation);
     words_add_all(&definition->program.argv, invocation->server);
+    if (definition->options.prefer_local && invocation->server)
+        options_prefer_local(&definition->options, invocation->server);
     if (definition->program.argv.count) {
         definition_inherit(definition, invocation);
         definition_finish_env(definition);

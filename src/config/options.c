@@ -36,6 +36,8 @@ const struct option_entry option_table[] = {
     {"name", "LABEL", OPTION_TEXT, COMMAND_SERVE | COMMAND_CONNECT, AT(name), 0, "",
      "what to call a COMMAND in status, stop, restart and logs"},
     {"cwd", "DIR", OPTION_PATH, DIALLING, AT(cwd), 0, "", "the server's working directory"},
+    {"prefer-local", "", OPTION_FLAG, SERVING, AT(prefer_local), 0, "",
+     "ignore --cwd where npx has a project's own package"},
     {"env", "NAME=VALUE", OPTION_ASSIGNMENT, DIALLING, AT(env), 0, "",
      "set a variable for the server"},
     {"unset", "NAME", OPTION_VARIABLE, DIALLING, AT(unset), 0, "",
@@ -162,7 +164,7 @@ bool option_repeats(const struct option_entry *option)
 bool option_shapes_program(const struct option_entry *option)
 {
     return option_is_variables(option) || option->offset == AT(cwd) ||
-           option->offset == AT(clean_env);
+           option->offset == AT(prefer_local) || option->offset == AT(clean_env);
 }
 
 bool option_is_filter(const struct option_entry *option)

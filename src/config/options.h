@@ -31,7 +31,7 @@ enum {
 struct options {
     char *path, *config, *cwd, *trace, *log_file, *name;
     bool is_path_relative; /* as it was given; every path is stored absolute */
-    bool shared, single, pipes, lazy, clean_env, stop_detached, drop_launcher;
+    bool shared, single, pipes, lazy, clean_env, stop_detached, drop_launcher, prefer_local;
     bool json, all, help, version;
     int64_t era, mode, group, log_level, capabilities;
     int64_t max_connections, max_in_flight, max_line_bytes, spare, concurrency;

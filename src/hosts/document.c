@@ -11,6 +11,15 @@
 #include "os/file.h"
 #include "wire/value.h"
 
+enum syntax syntax_of_path(const char *path)
+{
+    const char *suffix = strrchr(file_name(path), '.');
+
+    if (suffix && strcasecmp(suffix, ".toml") == 0)
+        return SYNTAX_TOML;
+    return suffix && strcasecmp(suffix, ".yaml") == 0 ? SYNTAX_YAML : SYNTAX_JSON;
+}
+
 char *document_read(const char *path, size_t limit, size_t *len, struct stat *info,
                     struct error *error)
 {
@@ -50,4 +59,19 @@ void document_clear(struct document *document)
     json_decref(document->root);
     extents_clear(&document->extents);
     *document = (struct document){0};
+}
+
+json_t *document_load(const char *directory, const char *name)
+{
+    char *path = mem_format("%s/%s", directory, name);
+    struct document document = {.syntax = syntax_of_path(name)};
+    struct error unused;
+
+    document.data = document_read(path, DOCUMENT_MAX, &document.len, &(struct stat){0}, &unused);
+    json_t *root = document.data && document_parse(&document, path, &unused)
+                       ? json_incref(document.root)
+                       : NULL;
+    document_clear(&document);
+    free(path);
+    return root;
 }

@@ -24,6 +24,8 @@ struct document {
     struct extents extents;
 };
 
+enum syntax syntax_of_path(const char *path);
+
 /* A file's bytes, ended by NUL, or NULL with the cause in errno too. */
 char *document_read(const char *path, size_t limit, size_t *len, struct stat *info,
                     struct error *error);
@@ -31,3 +33,6 @@ char *document_read(const char *path, size_t limit, size_t *len, struct stat *in
 /* Fills in `root` and `extents`. An error starts with the path and the line. */
 bool document_parse(struct document *document, const char *path, struct error *error);
 void document_clear(struct document *document);
+
+/* Only the values of a file, or NULL if it cannot be read. */
+json_t *document_load(const char *directory, const char *name);

@@ -107,26 +107,10 @@ static void entries_find(struct host_file *file)
         section_add(file, root, NULL, common);
 }
 
-/* The values in another of a host's files, which may have comments too, or NULL. */
-static json_t *settings_load(const char *directory, const char *name)
-{
-    char *path = mem_format("%s/%s", directory, name);
-    struct document document = {.syntax = SYNTAX_JSON};
-    struct error unused;
-
-    document.data = document_read(path, DOCUMENT_MAX, &document.len, &(struct stat){0}, &unused);
-    json_t *root = document.data && document_parse(&document, path, &unused)
-                       ? json_incref(document.root)
-                       : NULL;
-    document_clear(&document);
-    free(path);
-    return root;
-}
-
 /* "gemini mcp disable" writes to a file of its own, with the names in lower case. */
 static void entries_apply_enablement(struct host_file *file)
 {
-    json_t *states = settings_load(host_home(file->host), ".gemini/mcp-server-enablement.json");
+    json_t *states = document_load(host_home(file->host), ".gemini/mcp-server-enablement.json");
     const char *name;
     const json_t *state;
 
@@ -151,7 +135,7 @@ static void entries_apply_sandbox(struct host_file *file)
     const char *variable = getenv("GEMINI_SANDBOX");
     const json_t *sandbox = sandbox_find(file->document.root);
     json_t *user = !sandbox && file->project
-                       ? settings_load(host_home(file->host), ".gemini/settings.json")
+                       ? document_load(host_home(file->host), ".gemini/settings.json")
                        : NULL;
 
     if (user)
@@ -168,7 +152,7 @@ static void entries_apply_sandbox(struct host_file *file)
 /* Claude Code keeps the project's entries that the user has refused in the project's settings. */
 static void entries_apply_refusals(struct host_file *file, const char *name)
 {
-    json_t *settings = settings_load(file->project, name);
+    json_t *settings = document_load(file->project, name);
 
     for (size_t i = 0; i < file->count; i++)
         file->entries[i].is_disabled |=
@@ -176,22 +160,14 @@ static void entries_apply_refusals(struct host_file *file, const char *name)
     json_decref(settings);
 }
 
-static enum syntax syntax_of(const char *path)
-{
-    const char *suffix = strrchr(file_name(path), '.');
-
-    if (suffix && strcasecmp(suffix, ".toml") == 0)
-        return SYNTAX_TOML;
-    return suffix && strcasecmp(suffix, ".yaml") == 0 ? SYNTAX_YAML : SYNTAX_JSON;
-}
-
 bool host_file_parse(struct host_file *file, const char *path, char *data, size_t len,
                      struct error *error)
 {
     char *project;
 
-    *file = (struct host_file){.path = mem_string(path),
-                               .document = {.syntax = syntax_of(path), .data = data, .len = len}};
+    *file =
+        (struct host_file){.path = mem_string(path),
+                           .document = {.syntax = syntax_of_path(path), .data = data, .len = len}};
     file->host = host_of_file(path, &project);
     file->project = project ? file_resolve(project) : NULL;
     free(project);

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "hosts/known_launch.h"
 #include "hosts/known_table.h"
+#include "hosts/npm_local.h"
 #include "os/directories.h"
 #include "os/file.h"
 #include "os/linux_only.h"
@@ -114,38 +114,10 @@ static bool setting_may_be_relative(const char *setting)
     return value_may_be_relative(equals ? equals + 1 : setting);
 }
 
-static bool directory_has(const char *directory, const char *folder, const char *name)
-{
-    char *path = mem_format("%s/%s/%s", directory, folder, name);
-    bool has = access(path, F_OK) == 0;
-
-    free(path);
-    return has;
-}
-
-/*
- * npx and its kind prefer a project's own registry and its own copy of a package, and look for both
- * in the directories above it too. What is in the home directory is no one project's.
- */
-static bool project_has_own(const char *project, const char *package)
-{
-    char *directory = mem_string(project);
-    bool has = false;
-
-    while (!has && strchr(directory, '/') && !file_is_same(directory, home_directory())) {
-        has = directory_has(directory, ".", ".npmrc") ||
-              directory_has(directory, "node_modules", package);
-        *strrchr(directory, '/') = '\0';
-    }
-    free(directory);
-    return has;
-}
-
 /* A copy of the package in the home directory is found from there, and not from the root. */
 static const char *common_directory(const struct launch *launch)
 {
-    return launch->kind == LAUNCH_NPM &&
-                   directory_has(home_directory(), "node_modules", launch->package)
+    return launch->kind == LAUNCH_NPM && npm_has_copy(home_directory(), launch->package)
                ? home_directory()
                : COMMON_DIRECTORY;
 }
@@ -159,9 +131,6 @@ static bool directory_matters(const struct known_server *server, const struct la
         return true;
     /* A container sees the caller's directory only through a mount, which is among the settings. */
     if (!server->ignores_directory && launch->kind != LAUNCH_IMAGE)
-        return true;
-    if (launch->kind == LAUNCH_NPM && entry->project &&
-        project_has_own(entry->project, launch->package))
         return true;
     for (size_t i = 0; i < settings->count; i++)
         if (setting_may_be_relative(settings->items[i]))
@@ -230,8 +199,11 @@ static void sharing_add(const struct known_server *server, const struct launch *
     words_add(options, server->mode == KNOWN_SINGLE ? "--single" : "--shared");
     option_add(options, "--capabilities", server->capabilities);
     option_add(options, "--concurrency", server->concurrency);
-    if (!directory_matters(server, launch, entry, settings))
+    if (!directory_matters(server, launch, entry, settings)) {
         option_add(options, "--cwd", common_directory(launch));
+        if (launch->kind == LAUNCH_NPM)
+            words_add(options, "--prefer-local");
+    }
     if (variables_are_known(server, launch, entry))
         environment_clean(server, entry, options);
 }

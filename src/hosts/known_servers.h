@@ -14,7 +14,6 @@ struct known_entry {
     struct words command;   /* the program and its arguments */
     struct words variables; /* each NAME=VALUE, or NAME alone if the host passes its own value */
     const char *cwd;        /* NULL if it names none */
-    const char *project;    /* the directory of the project that it belongs to, or NULL */
     bool has_env_file;      /* whether the host adds variables that are not listed */
     bool must_be_unshared;  /* the user's choice: it gets none of the options that serve sharing */
 };

@@ -25,6 +25,26 @@ TEST(a_link_to_a_directory_is_that_directory)
                visit_start("mcp-sockd connect --shared --cwd proj -- puppet").server);
 }
 
+#define LOCAL "mcp-sockd connect --shared --cwd / --prefer-local -- npx -y tool"
+
+static const char *const project_files[] = {".npmrc", "node_modules/tool"};
+
+TEST_LOOP(a_project_with_its_own_package_keeps_its_directory_if_asked, COUNT(project_files))
+{
+    shell("mkdir -p bin plain node_modules/tool own/sub own/node_modules && touch .npmrc own/%s && "
+          "printf '#!/bin/sh\\nexec puppet' >bin/npx && chmod +x bin/npx",
+          project_files[_i]);
+    const char *in = text("env PATH=\"%s/bin:$PATH\" env -C", home);
+    struct peer *common = visit_start(text("%s plain " LOCAL, in)).server;
+
+    ck_assert_str_eq(directory_of(common), "/");
+    visit_join(text("%s / " LOCAL, in), common);
+    visit_join(text("%s own mcp-sockd connect --shared --cwd / -- npx -y tool", in), common);
+    struct peer *own = visit_start(text("%s own/sub " LOCAL, in)).server;
+    ck_assert_str_eq(directory_of(own), text("%s/own/sub", home));
+    visit_join(text("%s own/sub " LOCAL, in), own);
+}
+
 TEST(the_umask_counts_and_reaches_the_server)
 {
     visit_start(SHARED);

@@ -64,6 +64,15 @@ TEST(a_choice_for_one_host_stays_there)
     assert_lacks(desk_read(CLAUDE), "--shared");
 }
 
+TEST(a_chosen_directory_holds_in_a_project_with_its_own_package_too)
+{
+    desk_write(CLAUDE, "{'mcpServers':{'a':{'command':'npx','args':['@upstash/context7-mcp']}}}");
+    shell(SETUP "--yes");
+    assert_contains(desk_read(CLAUDE), "'--cwd', '/', '--prefer-local',");
+    shell(SETUP "--yes a --cwd / && " SETUP "--yes");
+    assert_contains(desk_read(CLAUDE), "'--cwd', '/', '--clean-env',");
+}
+
 TEST(a_known_server_can_be_made_unshared)
 {
     desk_write(CLAUDE, MEMORY);

@@ -253,6 +253,42 @@ TEST_LOOP(geminis_sandbox_counts_wherever_it_is_chosen, COUNT(sandboxes))
                     sandboxes[_i].is_sandboxed ? "sandboxed by its host" : "unshared");
 }
 
+#define RULE(list, words)                                                                          \
+    "{'" list "McpServers':[{'serverName':'b'},{'serverCommand':[" words "]}]}"
+#define BY_COMMAND "its host has a rule for its command"
+#define IN_PART "a project sets part of it"
+
+static const struct {
+    const char *path, *settings, *why;
+} rules[] = {
+    {".claude/settings.json", RULE("denied", "'srv','x'"), BY_COMMAND},
+    {"p/.claude/settings.local.json", RULE("allowed", "'srv','${X}'"), BY_COMMAND},
+    {".claude/settings.json", RULE("denied", "'srv'"), NULL},
+    {".claude/settings.json", RULE("denied", "'srv','x','y'"), NULL},
+    {"p/" CODEX, "[mcp_servers.a]\nargs = []\n", IN_PART},
+    {"p/" CODEX, "[mcp_servers.a.env]\nTOKEN = 'ours'\n", IN_PART},
+    {"p/" CODEX, "[mcp_servers.a]\ncommand = 'other'\nargs = []\n", NULL},
+    {"p/" CODEX, "[mcp_servers.a]\nenabled = false\n", NULL},
+};
+
+TEST_LOOP(an_entry_is_not_wrapped_if_that_would_change_what_other_settings_mean, COUNT(rules))
+{
+    const char *why = rules[_i].why;
+
+    desk_write(CLAUDE, "{'mcpServers':{'a':{'command':'srv','args':['x']}},'projects':{'%s/p':{}}}",
+               home);
+    desk_write(CODEX, "[mcp_servers.a]\ncommand = 'srv'\n[projects.'%s']\n[projects.'%s/p']\n",
+               home, home);
+    shell(SETUP "--yes");
+    desk_write(rules[_i].path, "%s", rules[_i].settings);
+    ck_assert_int_eq(text_count(shell(SETUP "--yes"), "undo it"), why != NULL);
+    if (why)
+        assert_contains(run(SETUP "--check").out, text("%s; run setup --undo", why));
+    const char *shown = shell(SETUP "--undo --yes >/dev/null && " SETUP "--yes");
+    ck_assert_int_eq(text_count(shown, "skipped"), why != NULL);
+    assert_contains(shown, why ? why : "unshared");
+}
+
 TEST(a_tool_named_sandbox_is_no_sandbox)
 {
     desk_write(".config/opencode/opencode.json",

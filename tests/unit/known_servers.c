@@ -42,20 +42,21 @@ static char *options_of(const char *command, const char *variables)
 static const struct {
     const char *command, *options;
 } advised[] = {
-    {"npx -y " MEMORY, "--shared --capabilities none --concurrency 1 --cwd / --clean-env "
-                       "--keep MEMORY_FILE_PATH --lazy --idle-stop 10m" DROP},
+    {"npx -y " MEMORY, "--shared --capabilities none --concurrency 1 --cwd / --prefer-local "
+                       "--clean-env --keep MEMORY_FILE_PATH --lazy --idle-stop 10m" DROP},
     {"npx -y @modelcontextprotocol/server-filesystem .",
      "--shared --capabilities roots --clean-env --lazy --idle-stop 10m" DROP},
     {"npx -y @modelcontextprotocol/server-sequential-thinking", "--lazy" DROP},
     {"npx -y @modelcontextprotocol/server-everything", "--lazy" DROP},
     {"npx @playwright/mcp@latest --headless --browser firefox", "--lazy" DETACHED DROP},
-    {CONTEXT7 " --api-key k", "--shared --capabilities none --cwd / --clean-env --keep CONTEXT7_* "
-                              "--keep OTEL_SDK_DISABLED --lazy --idle-stop 10m" DROP},
+    {CONTEXT7 " --api-key k",
+     "--shared --capabilities none --cwd / --prefer-local --clean-env "
+     "--keep CONTEXT7_* --keep OTEL_SDK_DISABLED --lazy --idle-stop 10m" DROP},
     {"uvx mcp-server-git -r .", "--shared --capabilities roots --lazy --idle-stop 10m"},
     {"docker run -i --rm -e GITHUB_PERSONAL_ACCESS_TOKEN " GITHUB, "--shared --cwd / --lazy"},
     {"github-mcp-server stdio", "--shared --lazy"},
     {"docker run -i --rm mcr.microsoft.com/playwright/mcp", "--lazy"},
-    {"bunx @browsermcp/mcp", "--single --cwd / --clean-env"},
+    {"bunx @browsermcp/mcp", "--single --cwd / --prefer-local --clean-env"},
     {"npx -y other", "--lazy" DROP},
     {"/opt/bin/npx --unheard-of x other", "--lazy" DROP},
     {"npm exec other", "--lazy" DROP},
@@ -217,27 +218,12 @@ TEST(keeps_the_directory_that_an_entry_names)
     ck_assert(!strstr(advise(CONTEXT7, NULL, (struct known_entry){.cwd = "/srv"}), "--cwd"));
 }
 
-static const char *const project_files[] = {".npmrc/", "node_modules/" MEMORY "/"};
-
-TEST_EACH(keeps_the_directory_of_a_project_that_has_its_own_package, project_files)
-{
-    struct known_entry entry = {.project = format("%s/p", getenv("HOME"))};
-
-    assert_contains(advise("npx " MEMORY, NULL, entry), "--cwd / ");
-    ck_assert(file_make_parents(format("%s/%s", entry.project, project_files[_i])));
-    ck_assert(!strstr(advise("npx " MEMORY, NULL, entry), "--cwd"));
-    entry.project = format("%s/packages/one", entry.project);
-    ck_assert(!strstr(advise("npx " MEMORY, NULL, entry), "--cwd"));
-}
-
 TEST(runs_in_the_home_directory_if_the_package_is_installed_there)
 {
     const char *home = getenv("HOME");
-    struct known_entry entry = {.project = format("%s/p", home)};
 
     ck_assert(file_make_parents(format("%s/node_modules/" MEMORY "/", home)));
     assert_contains(options_of("npx " MEMORY, NULL), format("--cwd %s ", home));
-    assert_contains(advise("npx " MEMORY, NULL, entry), format("--cwd %s ", home));
     assert_contains(options_of(CONTEXT7, NULL), "--cwd / ");
 }
 
