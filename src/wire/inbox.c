@@ -191,7 +191,7 @@ const struct message *inbox_next(struct inbox *inbox)
         if (message ? message->kind != MESSAGE_BLANK : !inbox->pieces)
             return message;
     }
-    if (!inbox->scanner || inbox->scanner->is_finished)
+    if (inbox->buffer && (!inbox->scanner || inbox->scanner->is_finished))
         inbox_clear(inbox);
     return NULL;
 }

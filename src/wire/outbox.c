@@ -87,6 +87,8 @@ void outbox_add(struct outbox *outbox, const struct text *parts, size_t count, s
     for (size_t i = 0; i < count; i++)
         len += parts[i].len;
     outbox->len += len;
+    if (!last && len && len < BORROW_MIN)
+        last = piece_append(outbox, NULL);
     if (len >= LESSER(BORROW_MIN, piece_room(last))) {
         for (size_t i = 0; i < count; i++)
             outbox_extend(outbox, parts[i], i % 2 ? NULL : owner);
