@@ -136,27 +136,48 @@ const EXCLUSIVE = [
   ...["node", "/node_modules/.bin/mcp-server-memory"],
 ];
 
-for (const [kind, words] of Object.entries({
-  name: ["db"],
-  command: ["--single", "--", ...EXCLUSIVE],
-})) {
-  scenario(`two servers never run for a ${kind} with --single`, async (box) => {
-    installOld(box, { db: entry(EXCLUSIVE, { single: true }) });
-    const old = await connect(box, words);
-    await assertWorks(old);
+scenario("two servers never run for a name with --single", async (box) => {
+  installOld(box, { db: entry(EXCLUSIVE, { single: true }) });
+  const old = [await connect(box, ["db"]), await connect(box, ["db"])];
+  await assertWorks(old[0]);
 
-    // The old host wants a server throughout, so it starts a daemon as soon as it can.
-    let isUpgraded = false;
-    const upgrading = upgrade(box).finally(() => (isUpgraded = true));
-    while (!isUpgraded) await old.call("read_graph").catch(() => {});
-    await upgrading;
-    await assertWorks(old);
+  // An old host wants a server throughout, so it starts a daemon as soon as it can.
+  let isUpgraded = false;
+  const upgrading = upgrade(box).finally(() => (isUpgraded = true));
+  while (!isUpgraded) await old[0].call("read_graph").catch(() => {});
+  await upgrading;
 
-    // A new host joins the old one's server, or is refused until the old one has left.
-    await connect(box, words).then(assertWorks, (error) => assert.match(error.message, /single/));
-    await assertWorks(old);
-    await old.client.close();
-    await assertWorks(await connect(box, words));
-    assert.deepEqual(box.lines("overlaps"), []);
-  });
-}
+  for (const host of [...old, await connect(box, ["db"])]) await assertWorks(host);
+  assert.deepEqual(box.lines("overlaps"), []);
+});
+
+// NEWS has the windows of the next two closed. Their daemons and servers still run.
+scenario("two servers never run for a command with --single", async (box) => {
+  const words = ["--single", "--env", "FILE=a", "--", ...EXCLUSIVE];
+  installOld(box, {});
+  const old = await connect(box, words);
+  await assertWorks(old);
+  await old.client.close();
+  assert.equal(scriptProcesses(box, "mcp-server-memory").length, 1);
+
+  await upgrade(box);
+  for (const CLAUDE_PID of ["1", "2"]) {
+    await assertWorks(await connect(box, words, { env: { ...box.env, CLAUDE_PID } }));
+  }
+  assert.deepEqual(box.lines("overlaps"), []);
+});
+
+scenario("a new host does not get the variable that an old one gave a name", async (box) => {
+  const everything = ["node", "/node_modules/.bin/mcp-server-everything"];
+  installOld(box, { tracker: entry(everything, { shared: true }, { env: { TOKEN: "${OWN}" } }) });
+  async function visit(OWN) {
+    const host = await connect(box, ["tracker"], { env: { ...box.env, OWN } });
+    assert.equal(JSON.parse(await host.text("get-env")).TOKEN, OWN);
+    return host;
+  }
+
+  await (await visit("old")).client.close();
+  await upgrade(box);
+  await visit("first");
+  await visit("second");
+});
