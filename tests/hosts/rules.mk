@@ -4,6 +4,7 @@
 #   check-hosts        all of the following
 #   check-HOST         one of claude, codex, gemini and opencode; ONLY=PATTERN chooses tests
 #   check-together     all four on one server
+#   check-rules        hosts' and npx's other settings, after `setup`
 
 HOSTS_NODE = build/hosts-node
 HOSTS_PROGRAMS = tests/hosts/node_modules/.package-lock.json
@@ -23,14 +24,14 @@ $(HOSTS_NODE)/bin/node:
 	cd $* && PATH="$(abspath $(HOSTS_NODE))/bin:$$PATH" npm ci --no-audit --no-fund
 	touch $@
 
-check-hosts: $(HOSTS_EACH) check-together
+check-hosts: $(HOSTS_EACH) check-together check-rules
 
-$(HOSTS_EACH) check-together: $(PROGRAM) $(HOSTS_PROGRAMS) $(HOSTS_SERVERS)
+$(HOSTS_EACH) check-together check-rules: $(PROGRAM) $(HOSTS_PROGRAMS) $(HOSTS_SERVERS)
 
 $(HOSTS_EACH): check-%:
 	$(call isolated,tests/hosts/servers) HOST=$* $(HOSTS_TEST) tests/hosts/each.test.js
 
-check-together:
-	$(call isolated,tests/hosts/servers) $(HOSTS_TEST) tests/hosts/together.test.js
+check-together check-rules: check-%:
+	$(call isolated,tests/hosts/servers) $(HOSTS_TEST) tests/hosts/$*.test.js
 
-.PHONY: check-hosts $(HOSTS_EACH) check-together
+.PHONY: check-hosts $(HOSTS_EACH) check-together check-rules
