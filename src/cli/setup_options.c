@@ -84,8 +84,8 @@ bool setup_options_set(struct words *options, const char *name, const char *valu
     bool is_mode = strcmp(name, "shared") == 0 || strcmp(name, "single") == 0;
     bool has_changed = false;
 
-    /* The user's own directory holds in every project. */
-    if (strcmp(name, "cwd") == 0)
+    /* The user's own directory, or wish for one process, holds in every project. */
+    if (strcmp(name, "cwd") == 0 || (strcmp(name, "single") == 0 && strcmp(value, "true") == 0))
         has_changed = options_remove(options, "prefer-local");
     if (!option || options_have(options, name, value))
         return has_changed;

@@ -382,6 +382,8 @@ bool options_check(const struct options *options, struct error *error)
         return FAIL(error, "--era needs --single or --shared");
     if (options->single && options->spare)
         return FAIL(error, "--single runs exactly one server, so it cannot have --spare");
+    if (options->single && options->prefer_local)
+        return FAIL(error, "--single runs exactly one server, so it cannot have --prefer-local");
     return (!options->watch.count || linux_only_check("watch", error)) &&
            (!options->drop_launcher || linux_only_check("drop-launcher", error)) &&
            (!options->stop_detached || linux_only_check("stop-detached", error));

@@ -66,8 +66,10 @@ json_t *document_load(const char *directory, const char *name)
     char *path = mem_format("%s/%s", directory, name);
     struct document document = {.syntax = syntax_of_path(name)};
     struct error unused;
+    struct stat info;
 
-    document.data = document_read(path, DOCUMENT_MAX, &document.len, &(struct stat){0}, &unused);
+    if (stat(path, &info) == 0 && S_ISREG(info.st_mode))
+        document.data = document_read(path, DOCUMENT_MAX, &document.len, &info, &unused);
     json_t *root = document.data && document_parse(&document, path, &unused)
                        ? json_incref(document.root)
                        : NULL;

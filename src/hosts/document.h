@@ -34,5 +34,5 @@ char *document_read(const char *path, size_t limit, size_t *len, struct stat *in
 bool document_parse(struct document *document, const char *path, struct error *error);
 void document_clear(struct document *document);
 
-/* Only the values of a file, or NULL if it cannot be read. */
+/* Only the values of a regular file, or NULL if it cannot be read. */
 json_t *document_load(const char *directory, const char *name);

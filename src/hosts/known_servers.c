@@ -201,7 +201,7 @@ static void sharing_add(const struct known_server *server, const struct launch *
     option_add(options, "--concurrency", server->concurrency);
     if (!directory_matters(server, launch, entry, settings)) {
         option_add(options, "--cwd", common_directory(launch));
-        if (launch->kind == LAUNCH_NPM)
+        if (launch->kind == LAUNCH_NPM && server->mode != KNOWN_SINGLE)
             words_add(options, "--prefer-local");
     }
     if (variables_are_known(server, launch, entry))

@@ -45,6 +45,15 @@ TEST_LOOP(a_project_with_its_own_package_keeps_its_directory_if_asked, COUNT(pro
     visit_join(text("%s own/sub " LOCAL, in), own);
 }
 
+TEST(prefer_local_is_refused_with_single_and_for_a_name)
+{
+    assert_contains(run("mcp-sockd connect --single --prefer-local -- puppet").err,
+                    "cannot have --prefer-local");
+    shell("echo '{\"servers\":{\"a\":{\"command\":\"puppet\"}}}' >a.json && chmod 600 a.json");
+    assert_contains(visit_refused("mcp-sockd connect a --config a.json --prefer-local"),
+                    "prefer-local is for a COMMAND");
+}
+
 TEST(the_umask_counts_and_reaches_the_server)
 {
     visit_start(SHARED);

@@ -64,12 +64,14 @@ TEST(a_choice_for_one_host_stays_there)
     assert_lacks(desk_read(CLAUDE), "--shared");
 }
 
-TEST(a_chosen_directory_holds_in_a_project_with_its_own_package_too)
+static const char *const for_all_projects[] = {"--cwd /", "--single"};
+
+TEST_LOOP(a_choice_may_hold_in_a_project_with_its_own_package_too, COUNT(for_all_projects))
 {
     desk_write(CLAUDE, "{'mcpServers':{'a':{'command':'npx','args':['@upstash/context7-mcp']}}}");
     shell(SETUP "--yes");
     assert_contains(desk_read(CLAUDE), "'--cwd', '/', '--prefer-local',");
-    shell(SETUP "--yes a --cwd / && " SETUP "--yes");
+    shell(SETUP "--yes a %s && " SETUP "--yes", for_all_projects[_i]);
     assert_contains(desk_read(CLAUDE), "'--cwd', '/', '--clean-env',");
 }
 

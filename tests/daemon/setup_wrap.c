@@ -289,6 +289,13 @@ TEST_LOOP(an_entry_is_not_wrapped_if_that_would_change_what_other_settings_mean,
     assert_contains(shown, why ? why : "unshared");
 }
 
+TEST(a_pipe_in_the_place_of_other_settings_is_not_read)
+{
+    desk_write(CLAUDE, PLAIN);
+    assert_contains(shell("mkdir -p .claude && mkfifo .claude/settings.json && " SETUP "--yes"),
+                    "unshared");
+}
+
 TEST(a_tool_named_sandbox_is_no_sandbox)
 {
     desk_write(".config/opencode/opencode.json",

@@ -56,7 +56,7 @@ static const struct {
     {"docker run -i --rm -e GITHUB_PERSONAL_ACCESS_TOKEN " GITHUB, "--shared --cwd / --lazy"},
     {"github-mcp-server stdio", "--shared --lazy"},
     {"docker run -i --rm mcr.microsoft.com/playwright/mcp", "--lazy"},
-    {"bunx @browsermcp/mcp", "--single --cwd / --prefer-local --clean-env"},
+    {"bunx @browsermcp/mcp", "--single --cwd / --clean-env"},
     {"npx -y other", "--lazy" DROP},
     {"/opt/bin/npx --unheard-of x other", "--lazy" DROP},
     {"npm exec other", "--lazy" DROP},
