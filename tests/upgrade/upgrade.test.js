@@ -136,18 +136,39 @@ const EXCLUSIVE = [
   ...["node", "/node_modules/.bin/mcp-server-memory"],
 ];
 
+// The old host wants a server throughout, so it starts a daemon as soon as it can.
+async function upgradeWhileCalling(box, old) {
+  await assertWorks(old);
+  let isUpgraded = false;
+  const upgrading = upgrade(box).finally(() => (isUpgraded = true));
+  while (!isUpgraded) await old.call("read_graph").catch(() => {});
+  await upgrading;
+}
+
 scenario("two servers never run for a name with --single", async (box) => {
   installOld(box, { db: entry(EXCLUSIVE, { single: true }) });
   const old = [await connect(box, ["db"]), await connect(box, ["db"])];
-  await assertWorks(old[0]);
-
-  // An old host wants a server throughout, so it starts a daemon as soon as it can.
-  let isUpgraded = false;
-  const upgrading = upgrade(box).finally(() => (isUpgraded = true));
-  while (!isUpgraded) await old[0].call("read_graph").catch(() => {});
-  await upgrading;
+  await upgradeWhileCalling(box, old[0]);
 
   for (const host of [...old, await connect(box, ["db"])]) await assertWorks(host);
+  for (const host of old) await assertWorks(host);
+  for (const host of old) await host.client.close();
+  await assertWorks(await connect(box, ["db"]));
+  assert.deepEqual(box.lines("overlaps"), []);
+});
+
+scenario("nor do they for a command without variables, if its one window stays", async (box) => {
+  const words = ["--single", "--", ...EXCLUSIVE];
+  installOld(box, {});
+  const old = await connect(box, words);
+  await upgradeWhileCalling(box, old);
+  await assertWorks(old);
+
+  // A new host joins the old one's server, or is refused until the old one has left.
+  await connect(box, words).then(assertWorks, (error) => assert.match(error.message, /single/));
+  await assertWorks(old);
+  await old.client.close();
+  await assertWorks(await connect(box, words));
   assert.deepEqual(box.lines("overlaps"), []);
 });
 
