@@ -25,6 +25,8 @@ void *pool_take(struct pool *pool)
         return mem_alloc(pool->size);
     ASAN_UNPOISON_MEMORY_REGION(item, pool->size);
     pool->items = *item;
+    if (pool->items)
+        __builtin_prefetch(pool->items);
     pool->count--;
     return item;
 }

@@ -17,13 +17,6 @@ enum {
 
 #define EXPONENT_MAX (INT64_MAX / 100)
 
-struct text text_copy(char *place, struct text text)
-{
-    if (text.len)
-        memcpy(place, text.data, text.len);
-    return (struct text){place, text.len};
-}
-
 struct text text_of_number(char *place, uint64_t number)
 {
     size_t len = 1;

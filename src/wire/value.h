@@ -39,7 +39,26 @@ static inline bool text_equal(struct text a, struct text b)
 }
 
 /* Copies the bytes to a place with room for them, and returns the copy. */
-struct text text_copy(char *place, struct text text);
+static inline struct text text_copy(char *place, struct text text)
+{
+    size_t len = text.len;
+
+    /* As in text_equal(). */
+    if (len > 16) {
+        memcpy(place, text.data, len);
+    } else if (len >= 8) {
+        memcpy(place, text.data, 8);
+        memcpy(place + len - 8, text.data + len - 8, 8);
+    } else if (len >= 4) {
+        memcpy(place, text.data, 4);
+        memcpy(place + len - 4, text.data + len - 4, 4);
+    } else if (len) {
+        place[0] = text.data[0];
+        place[len / 2] = text.data[len / 2];
+        place[len - 1] = text.data[len - 1];
+    }
+    return (struct text){place, text.len};
+}
 
 /* Writes a number's digits at a place with room for them, with less work than printf(). */
 struct text text_of_number(char *place, uint64_t number);

@@ -156,6 +156,14 @@ void request_send(struct request *request, struct peer *to, const struct message
 
 struct request *request_find(const struct peer *peer, enum space space, struct text value)
 {
+    struct request *oldest = peer->owed;
+
+    /* Most responses are to the oldest request, and spell its id as they got it. */
+    if (space == SPACE_OWED && oldest && text_equal(oldest->by_receiver.key.value, value)) {
+        if (oldest->next)
+            __builtin_prefetch(oldest->next);
+        return oldest;
+    }
     struct slot *slot = value.len ? table_find(&peer->table, key_of(space, value)) : NULL;
 
     if (!slot)
