@@ -113,6 +113,11 @@ void loop_close(void)
     base = NULL;
 }
 
+int loop_count_ready(void)
+{
+    return event_base_get_num_events(base, EVENT_BASE_COUNT_ACTIVE);
+}
+
 void loop_assign(struct event *event, int fd, short what, event_callback_fn call, void *context)
 {
     event_assign(event, base, fd, what, call, context);
@@ -140,11 +145,18 @@ static void timer_fire(int fd, short what, void *context)
     timer->call(timer->context);
 }
 
-void timer_start(struct timer *timer, int64_t delay)
+static void timer_arm(struct timer *timer, bool is_distant)
 {
     timer_stop(timer);
     timer->armed = true;
-    timer->is_distant = delay >= DISTANT_MS;
+    timer->is_distant = is_distant;
+    if (!is_distant)
+        loop_assign(&timer->event, -1, 0, timer_fire, timer);
+}
+
+void timer_start(struct timer *timer, int64_t delay)
+{
+    timer_arm(timer, delay >= DISTANT_MS);
     if (timer->is_distant) {
         timer->due = clock_now() + delay;
         DL_APPEND(distant, timer);
@@ -154,13 +166,18 @@ void timer_start(struct timer *timer, int64_t delay)
         }
         return;
     }
-    loop_assign(&timer->event, -1, 0, timer_fire, timer);
     if (delay <= 0) {
         event_active(&timer->event, EV_TIMEOUT, 1);
         return;
     }
     struct timeval wait = {.tv_sec = delay / 1000, .tv_usec = (int)(delay % 1000) * 1000};
     event_add(&timer->event, &wait);
+}
+
+void timer_start_next_turn(struct timer *timer)
+{
+    timer_arm(timer, false);
+    event_add(&timer->event, &(struct timeval){0});
 }
 
 void timer_stop(struct timer *timer)

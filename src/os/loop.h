@@ -14,6 +14,9 @@ void loop_run(void);
 void loop_exit(void);
 void loop_close(void);
 
+/* How many events have yet to be handled in this turn. */
+int loop_count_ready(void);
+
 /* Prepares an event on the loop, without adding it. */
 void loop_assign(struct event *event, int fd, short what, event_callback_fn call, void *context);
 /* Calls a function from the loop whenever the signal arrives. */
@@ -35,4 +38,6 @@ struct timer {
 
 /* Starts or restarts a timer. With a delay of 0 or less it runs later in the current turn. */
 void timer_start(struct timer *timer, int64_t delay);
+/* Starts or restarts it, to run at the end of the next turn, which then waits for nothing. */
+void timer_start_next_turn(struct timer *timer);
 void timer_stop(struct timer *timer);

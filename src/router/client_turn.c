@@ -214,8 +214,11 @@ void client_new(struct router *router, struct stream stream, struct credentials 
     client->deadline = client->retry_at = NEVER;
     DL_APPEND(router->clients, client);
     router->client_count++;
-    if (!router->policy.shares)
+    if (!router->policy.shares) {
+        /* A shared server's replies come many to a read, and so go out together anyway. */
+        link_allow_delay(client->peer.link);
         move_to_group(client, group_get(router, credentials.uid, ERA_NONE, NULL));
+    }
     log_debug("client %ld connected: pid %ld, uid %u", client->peer.label, (long)credentials.pid,
               (unsigned)credentials.uid);
     router_wake(router);

@@ -15,6 +15,7 @@ enum {
     FULL_BYTES = 256 * 1024,
     /* libevent cannot wait for a hang-up alone, so a link that is not being read polls for one. */
     HANGUP_POLL_MS = 100,
+    CROWD = 4, /* so many other connections are ready in a busy turn */
 };
 
 enum input {
@@ -38,10 +39,10 @@ struct link {
     enum input input;
     enum output output;
     enum pause pause;
-    bool is_unwatched, was_full, was_reset, is_reading, is_writing;
+    bool is_unwatched, may_delay, was_full, was_reset, is_reading, is_writing;
     struct inbox inbox;
     struct outbox outbox;
-    struct link *prev, *next; /* in `after_turn` or `after_read` */
+    struct link *prev, *next; /* in one of the lists below */
     int last_source;          /* what `reading` was when it was last sent anything */
     struct event readable, writable;
     struct timer timer;
@@ -50,9 +51,10 @@ struct link {
 
 static void links_serve(void *list);
 
-/* The links with something to do at the end of this turn, and at the end of this read. */
-static struct link *after_turn, *after_read;
+/* The links with something to do at the end of this read, of this turn, and of the next. */
+static struct link *after_read, *after_turn, *after_next_turn;
 static struct timer turn_end = {.call = links_serve, .context = &after_turn};
+static struct timer next_turn_end = {.call = links_serve, .context = &after_next_turn};
 static int reading = -1; /* the descriptor whose lines are being delivered */
 static bool has_lost_output;
 
@@ -66,6 +68,17 @@ static void link_schedule(struct link *link)
 }
 
 /*
+ * The peer that a write wakes often takes this process's core for as long as it has work. Woken
+ * one after another, peers cost far fewer switches than with reads in between.
+ */
+static void link_delay_write(struct link *link)
+{
+    DL_APPEND(after_next_turn, link);
+    if (!next_turn_end.armed)
+        timer_start_next_turn(&next_turn_end);
+}
+
+/*
  * Waiting for the end of the turn saves writes only if several connections send to a link. If it is
  * the same one as last time, write after this read, so that the peer can start sooner.
  */
@@ -76,7 +89,9 @@ static void link_schedule_write(struct link *link)
     link->last_source = reading;
     if (link->is_writing || link->prev)
         return;
-    if (has_same_source)
+    if (link->may_delay && (after_next_turn || loop_count_ready() >= CROWD))
+        link_delay_write(link);
+    else if (has_same_source)
         DL_APPEND(after_read, link);
     else
         link_schedule(link);
@@ -386,6 +401,11 @@ void link_set_limit(struct link *link, size_t limit)
 void link_split_junk(struct link *link)
 {
     link->inbox.splits_junk = true;
+}
+
+void link_allow_delay(struct link *link)
+{
+    link->may_delay = true;
 }
 
 void link_drain(struct link *link)

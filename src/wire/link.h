@@ -1,7 +1,7 @@
 /*
  * A connection on the event loop: lines come in through a handler, and bytes go out together, by
- * the end of the turn. The handler is called only from the loop and from link_drain(), never from
- * another function here, and it may free the link.
+ * the end of the turn unless a delay is allowed. The handler is called only from the loop and from
+ * link_drain(), never from another function here, and it may free the link.
  */
 #pragma once
 
@@ -56,6 +56,9 @@ void link_set_limit(struct link *link, size_t limit);
 
 /* For a server, whose stdout may have other text before a message on the same line. */
 void link_split_junk(struct link *link);
+
+/* While many connections are ready at once, what it is sent waits for one more turn. */
+void link_allow_delay(struct link *link);
 
 /* Delivers at once, paused or not, all that has arrived, and then reads no more lines. */
 void link_drain(struct link *link);

@@ -159,6 +159,11 @@ void link_set_limit(struct link *link, size_t limit)
     link->inbox.limit = limit;
 }
 
+void link_allow_delay(struct link *link)
+{
+    (void)link;
+}
+
 void link_drain(struct link *link)
 {
     while (link->input)

@@ -114,3 +114,54 @@ TEST(only_a_line_that_came_in_short_steps_goes_out_through_a_narrow_socket)
     ck_assert_int_eq(socket_width(out[1]), wide);
     ck_assert_int_eq(line_relay(in[1], out, 32768), wide);
 }
+
+enum {
+    RELAYS = 8
+};
+
+static const struct {
+    int ready;
+    bool may_delay, waits;
+} turns[] = {{RELAYS, true, true}, {RELAYS, false, false}, {2, true, false}};
+
+static void on_last_line(void *context, const struct message *message)
+{
+    link_send(context, message, NULL, 0);
+    link_finish(context);
+    loop_exit();
+}
+
+static void on_closed(void *context)
+{
+    ++*(int *)context;
+}
+
+TEST_EACH(a_write_waits_only_in_a_busy_turn_and_only_for_one_more, turns)
+{
+    static const struct link_handler source = {on_last_line, NULL, on_end, on_end};
+    static const struct link_handler sink = {NULL, NULL, NULL, on_closed};
+    int in[RELAYS][2], out[RELAYS][2];
+    int ready = turns[_i].ready, closed = 0;
+
+    ck_assert(loop_open(false));
+    for (int i = 0; i < ready; i++) {
+        ck_assert(fd_channel(in[i], false) && fd_channel(out[i], false));
+        struct link *link = link_open(stream_of_socket(out[i][1]), 1024, &sink, &closed);
+
+        if (turns[_i].may_delay)
+            link_allow_delay(link);
+        link_open(stream_of_socket(in[i][0]), 1024, &source, link);
+        ck_assert_int_gt(write(in[i][1], LINE, strlen(LINE)), 0);
+    }
+    loop_run();
+    ck_assert_int_eq(closed, turns[_i].waits ? 0 : ready);
+
+    loop_turn();
+    ck_assert_int_eq(closed, ready);
+    for (int i = 0; i < ready; i++) {
+        char got[2 * sizeof LINE] = "";
+
+        ck_assert_int_gt(recv(out[i][0], got, sizeof got - 1, MSG_DONTWAIT), 0);
+        ck_assert_str_eq(got, LINE);
+    }
+}
