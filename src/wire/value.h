@@ -38,12 +38,11 @@ static inline bool text_equal(struct text a, struct text b)
                     a.data[len - 1] == b.data[len - 1]);
 }
 
-/* Copies the bytes to a place with room for them, and returns the copy. */
+/* Copies the bytes to a place with room for them, in words too, and returns the copy. */
 static inline struct text text_copy(char *place, struct text text)
 {
     size_t len = text.len;
 
-    /* As in text_equal(). */
     if (len > 16) {
         memcpy(place, text.data, len);
     } else if (len >= 8) {
@@ -57,7 +56,7 @@ static inline struct text text_copy(char *place, struct text text)
         place[len / 2] = text.data[len / 2];
         place[len - 1] = text.data[len - 1];
     }
-    return (struct text){place, text.len};
+    return (struct text){place, len};
 }
 
 /* Writes a number's digits at a place with room for them, with less work than printf(). */

@@ -147,6 +147,19 @@ TEST(any_bytes_make_a_string)
     json_decref(string);
 }
 
+TEST(text_of_any_length_is_copied_whole_and_no_further)
+{
+    static const char source[] = "abcdefghijklmnopqrstuvwxyz";
+
+    for (size_t len = 0; len < sizeof source; len++) {
+        char place[sizeof source] = "";
+        struct text copy = text_copy(place, (struct text){source, len});
+
+        ck_assert(copy.data == place && copy.len == len);
+        ck_assert_str_eq(place, format("%.*s", (int)len, source));
+    }
+}
+
 static const uint64_t numbers[] = {0, 9, 10, 99, 100, INT32_MAX, UINT64_MAX};
 
 TEST_EACH(numbers_are_written_as_by_printf, numbers)

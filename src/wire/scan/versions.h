@@ -7,7 +7,7 @@ enum {
     UTF8_TAIL = 3, /* the most bytes that a character has after its first */
 };
 
-static inline void scan_fault(struct scanner *scanner, enum fault fault)
+static inline __attribute__((cold)) void scan_fault(struct scanner *scanner, enum fault fault)
 {
     if (fault > scanner->message.fault)
         scanner->message.fault = fault;
