@@ -125,6 +125,23 @@ static void step_choose(struct step *step, const struct given *given)
     free(value);
 }
 
+/* --cwd removes --prefer-local, so one that is given with it is taken after it. */
+static void step_choose_all(struct step *step, const struct invocation *invocation)
+{
+    const struct given *last = NULL;
+
+    for (size_t i = 0; i < invocation->given_count; i++) {
+        const struct given *given = &invocation->given[i];
+
+        if (given->option == option_find("prefer-local"))
+            last = given;
+        else if (given->option->places & IN_CONFIG)
+            step_choose(step, given);
+    }
+    if (last)
+        step_choose(step, last);
+}
+
 static json_t *chosen_recall(const struct step *step, const struct setup *setup, const json_t *note)
 {
     const json_t *chosen = json_object_get(note, "chosen");
@@ -166,9 +183,7 @@ static void step_decide_wrapping(struct step *step, const struct setup *setup, c
     step->why = "its entry has new variables";
     if (!step->is_edited)
         step_advise(step, &variables);
-    for (size_t i = 0; i < invocation->given_count; i++)
-        if (invocation->given[i].option->places & IN_CONFIG)
-            step_choose(step, &invocation->given[i]);
+    step_choose_all(step, invocation);
     if (!step->is_edited && setup->has_choices) /* they may have ended or restored sharing */
         step_advise(step, &variables);
     setup_options_keep(&step->options, &variables);

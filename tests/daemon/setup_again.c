@@ -75,6 +75,16 @@ TEST_LOOP(a_choice_may_hold_in_a_project_with_its_own_package_too, COUNT(for_all
     assert_contains(desk_read(CLAUDE), "'--cwd', '/', '--clean-env',");
 }
 
+static const char *const orders[] = {"--cwd /tmp --prefer-local", "--prefer-local --cwd /tmp"};
+
+TEST_LOOP(a_directory_and_prefer_local_can_be_chosen_in_either_order, COUNT(orders))
+{
+    desk_write(CLAUDE, "{'mcpServers':{'a':{'command':'npx','args':['@upstash/context7-mcp']}}}");
+    shell(SETUP "--yes a %s", orders[_i]);
+    assert_contains(desk_read(CLAUDE), "'--cwd', '/tmp', '--prefer-local',");
+    assert_contains(shell(SETUP "--yes"), "No file needs a change");
+}
+
 TEST(a_known_server_can_be_made_unshared)
 {
     desk_write(CLAUDE, MEMORY);
