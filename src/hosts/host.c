@@ -1,7 +1,6 @@
 #include "hosts/host.h"
 
 #include <fnmatch.h>
-#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -101,24 +100,6 @@ const struct host *host_find(const char *name)
     return NULL;
 }
 
-/* The directory is taken literally, and only the rest as a pattern. */
-static void matches_add(struct words *paths, const char *directory, const char *pattern)
-{
-    char *whole = mem_alloc(2 * strlen(directory) + strlen(pattern) + 2);
-    char *end = whole;
-    glob_t found;
-
-    for (; *directory; *end++ = *directory++)
-        if (strchr("*?[\\", *directory))
-            *end++ = '\\';
-    *end++ = '/';
-    memcpy(end, pattern, strlen(pattern) + 1);
-    if (glob(whole, 0, NULL, &found) == 0)
-        words_add_all(paths, found.gl_pathv);
-    globfree(&found);
-    free(whole);
-}
-
 static const char *directory_get(const char *variable)
 {
     const char *value = getenv(variable);
@@ -133,9 +114,14 @@ const char *host_home(const struct host *host)
     return own ? own : home_directory();
 }
 
+const char *host_directory(const struct host *host)
+{
+    return directory_get(host->directory_variable);
+}
+
 void host_list_files(const struct host *host, struct words *paths)
 {
-    const char *moved = directory_get(host->directory_variable);
+    const char *moved = host_directory(host);
     const char *config = directory_get("XDG_CONFIG_HOME");
     char *mac_config = mem_format("%s/Library/Application Support", home_directory());
 
@@ -144,13 +130,13 @@ void host_list_files(const struct host *host, struct words *paths)
         bool is_config = strncmp(pattern, CONFIG, strlen(CONFIG)) == 0;
 
         if (moved)
-            matches_add(paths, moved, file_name(pattern));
+            file_matches_add(paths, moved, file_name(pattern));
         else if (is_config && config && *config == '/')
-            matches_add(paths, config, pattern + strlen(CONFIG));
+            file_matches_add(paths, config, pattern + strlen(CONFIG));
         else
-            matches_add(paths, host_home(host), pattern);
+            file_matches_add(paths, host_home(host), pattern);
         if (is_config)
-            matches_add(paths, mac_config, pattern + strlen(CONFIG));
+            file_matches_add(paths, mac_config, pattern + strlen(CONFIG));
     }
     free(mac_config);
 }

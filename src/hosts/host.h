@@ -41,6 +41,8 @@ extern const struct host host_none;
 const struct host *host_find(const char *name);
 
 const char *host_home(const struct host *host);
+/* Where a variable has moved the user's files to, or NULL. */
+const char *host_directory(const struct host *host);
 /* Adds the user's files that exist. */
 void host_list_files(const struct host *host, struct words *paths);
 

@@ -1,6 +1,5 @@
 #include "hosts/host_rules.h"
 
-#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,14 +20,16 @@ static void commands_add(json_t *commands, const char *directory, const char *na
     }
 }
 
-static void commands_add_managed(json_t *commands, const char *pattern)
+static void commands_add_managed(json_t *commands)
 {
-    glob_t found = {0};
+    struct words parts = {0};
 
-    glob(pattern, 0, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++)
-        commands_add(commands, "", found.gl_pathv[i]);
-    globfree(&found);
+    commands_add(commands, "/etc/claude-code", "managed-settings.json");
+    commands_add(commands, "/Library/Application Support/ClaudeCode", "managed-settings.json");
+    file_matches_add(&parts, "/etc/claude-code/managed-settings.d", "*.json");
+    for (size_t i = 0; i < parts.count; i++)
+        commands_add(commands, "", parts.items[i]);
+    words_clear(&parts);
 }
 
 static void commands_add_project(json_t *commands, const char *project)
@@ -39,14 +40,12 @@ static void commands_add_project(json_t *commands, const char *project)
 
 static void claude_read(json_t *commands, const struct host_file *file)
 {
-    const char *moved = getenv(file->host->directory_variable);
+    const char *moved = host_directory(file->host);
     const char *project;
     const json_t *unused;
 
-    commands_add_managed(commands, "/etc/claude-code/managed-settings.json");
-    commands_add_managed(commands, "/etc/claude-code/managed-settings.d/*.json");
-    commands_add_managed(commands, "/Library/Application Support/ClaudeCode/managed-settings.json");
-    if (moved && *moved)
+    commands_add_managed(commands);
+    if (moved)
         commands_add(commands, moved, "settings.json");
     else
         commands_add(commands, home_directory(), ".claude/settings.json");

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -193,4 +194,21 @@ void file_prune_beside(const char *file)
     while (directory_shrink(directory))
         continue;
     closedir(directory);
+}
+
+void file_matches_add(struct words *paths, const char *directory, const char *pattern)
+{
+    char *whole = mem_alloc(2 * strlen(directory) + strlen(pattern) + 2);
+    char *end = whole;
+    glob_t found;
+
+    for (; *directory; *end++ = *directory++)
+        if (strchr("*?[\\", *directory))
+            *end++ = '\\';
+    *end++ = '/';
+    memcpy(end, pattern, strlen(pattern) + 1);
+    if (glob(whole, 0, NULL, &found) == 0)
+        words_add_all(paths, found.gl_pathv);
+    globfree(&found);
+    free(whole);
 }

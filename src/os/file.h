@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "os/words.h"
+
 char *file_absolute(const char *path);
 /* An absolute path without symbolic links, or merely an absolute one if the file is missing. */
 char *file_resolve(const char *path);
@@ -35,3 +37,6 @@ void file_prune_beside(const char *file);
 /* The rest of a file, ended by NUL, or NULL. EFBIG if there is more than `limit`. */
 char *file_read(int fd, size_t limit, size_t *len);
 bool file_write(int fd, const char *data, size_t len);
+
+/* Adds the paths in a directory that match a shell pattern. The directory is taken literally. */
+void file_matches_add(struct words *paths, const char *directory, const char *pattern);
