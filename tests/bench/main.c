@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -11,7 +12,7 @@
 #include "sandbox.h"
 #include "settings.h"
 
-struct settings settings = {.rounds = 11, .seconds = 0.1};
+struct settings settings = {.rounds = 11, .repeats = 1, .seconds = 0.1};
 
 static _Noreturn void usage(void)
 {
@@ -20,6 +21,7 @@ static _Noreturn void usage(void)
           "  -i WORD     the interface of this name, or those that contain it; repeatable:\n"
           "              own, shared, connect, connect-own, command\n"
           "  -r ROUNDS   rounds for each side (default 11, at most 99)\n"
+          "  -n TIMES    measure each figure other than a rate so often (default 1, at most 99)\n"
           "  -t SECONDS  length of a round (default 0.1)\n"
           "  -a          alone: leave socat out of the rates, for profiling\n"
           "  -q          only the rows that README.md shows, in one table\n"
@@ -69,11 +71,13 @@ static unsigned interfaces_match(const char *word)
 static unsigned options_parse(int argc, char **argv, bool *list)
 {
     unsigned interfaces = 0;
-    for (int option; (option = getopt(argc, argv, "hi:r:t:aqlcp:b:f:x:")) != -1;) {
+    for (int option; (option = getopt(argc, argv, "hi:r:n:t:aqlcp:b:f:x:")) != -1;) {
         if (option == 'i')
             interfaces |= interfaces_match(optarg);
         else if (option == 'r')
             settings.rounds = (int)strtol(optarg, NULL, 10);
+        else if (option == 'n')
+            settings.repeats = (int)strtol(optarg, NULL, 10);
         else if (option == 't')
             settings.seconds = strtod(optarg, NULL);
         else if (option == 'a')
@@ -95,7 +99,8 @@ static unsigned options_parse(int argc, char **argv, bool *list)
         else
             usage();
     }
-    if (settings.rounds < 1 || settings.rounds > ROUNDS_MAX || !(settings.seconds > 0))
+    if (MIN(settings.rounds, settings.repeats) < 1 ||
+        MAX(settings.rounds, settings.repeats) > ROUNDS_MAX || !(settings.seconds > 0))
         usage();
     if (!settings.program)
         settings.program = path_beside_program("../mcp-sockd");

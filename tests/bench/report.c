@@ -126,11 +126,15 @@ void report_rates(const struct row *row, enum side side, const double *score, co
 
 void report_figure(const struct row *row, enum side side, double value, const char *format, ...)
 {
-    static double base = NAN;
-    if (settings.program == settings.base) {
-        base = value;
+    static double values[2][ROUNDS_MAX];
+    static size_t counts[2];
+    bool is_base = settings.program == settings.base;
+    values[is_base][counts[is_base]++] = value;
+    if (counts[false] < (size_t)settings.repeats)
         return;
-    }
+    double base = counts[true] ? values_quantile(values[true], counts[true], 0.5) : NAN;
+    value = values_quantile(values[false], counts[false], 0.5);
+    counts[false] = counts[true] = 0;
     bool at_least = row->method->at_least;
     printf(FIGURE_START "%s | ", row->name, sides[side].name,
            cell_verdict(value, row_target(row, side), at_least).text,

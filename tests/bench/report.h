@@ -13,8 +13,8 @@ void report_heading(const struct row *row);
 void report_rates(const struct row *row, enum side side, const double *score, const double *peer,
                   double base);
 /*
- * The format says what the value was made from. While settings.program is the earlier mcp-sockd,
- * this prints nothing, and keeps the value to compare the next one with.
+ * Keeps the value, as the earlier mcp-sockd's while settings.program is that. After the last of the
+ * repeats it prints the medians. The format says what that last value was made from.
  */
 __attribute__((format(printf, 4, 5))) void report_figure(const struct row *row, enum side side,
                                                          double value, const char *format, ...);

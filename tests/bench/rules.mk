@@ -31,7 +31,7 @@ $(BENCH_PROXY):
 
 bench: $(BENCH_PROGRAMS) $(if $(PROXY),$(BENCH_PROXY)) $(if $(EARLIER),$(BENCH_EARLIER))
 	@$(BENCH) $(addprefix -i ,$(INTERFACES)) $(addprefix -r ,$(ROUNDS)) $(addprefix -t ,$(TIME)) \
-		$(if $(QUICK),-q) $(if $(EARLIER),-b $(BENCH_EARLIER)) \
+		$(addprefix -n ,$(REPEATS)) $(if $(QUICK),-q) $(if $(EARLIER),-b $(BENCH_EARLIER)) \
 		$(addprefix -f ,$(wildcard $(BENCH_FILESYSTEM))) $(if $(PROXY),-x $(BENCH_PROXY)) $(ROWS)
 
 check-bench: $(BENCH_PROGRAMS)

@@ -37,14 +37,14 @@ static int entry_remove(const char *path, const struct stat *status, int type, s
     return remove(path);
 }
 
-/* The figure of the earlier mcp-sockd, which report_figure keeps for the next. */
-static void figure_measure_base(const struct row *row, enum side side)
+static void figure_measure(const struct row *row, enum side side, const char *program)
 {
-    const char *program = settings.program;
-    settings.program = settings.base;
+    const char *present = settings.program;
+    settings.program = program;
+    alarm(WATCHDOG_SECONDS);
     row->method->measure(row, side);
     descendants_kill();
-    settings.program = program;
+    settings.program = present;
 }
 
 static void row_measure(const struct row *row, unsigned interfaces)
@@ -56,11 +56,11 @@ static void row_measure(const struct row *row, unsigned interfaces)
         return;
     }
     for (enum side side = 0; side < INTERFACE_COUNT; side++) {
-        if (!(interfaces & 1U << side))
-            continue;
-        if (row_has_base(row))
-            figure_measure_base(row, side);
-        row->method->measure(row, side);
+        for (int i = 0; interfaces & 1U << side && i < settings.repeats; i++) {
+            if (row_has_base(row))
+                figure_measure(row, side, settings.base);
+            figure_measure(row, side, settings.program);
+        }
     }
 }
 

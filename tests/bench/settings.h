@@ -13,6 +13,7 @@ extern struct settings {
     const char *filesystem; /* server-filesystem's script, or NULL */
     const char *proxy;      /* mcp-proxy's script, or NULL */
     int rounds;
+    int repeats;    /* of a figure, in turns with the earlier mcp-sockd */
     double seconds; /* of a round */
     bool alone;     /* leave socat out of the rates */
     bool brief;     /* only the rows that README.md shows, in one table */
