@@ -71,6 +71,11 @@ void inbox_fill(struct inbox *inbox, size_t len)
     inbox->buffer->touched = GREATER(inbox->buffer->touched, inbox->end);
 }
 
+bool inbox_ends_in_line(const struct inbox *inbox)
+{
+    return inbox->buffer->data[inbox->end - 1] != '\n';
+}
+
 void inbox_finish(struct inbox *inbox)
 {
     size_t size;

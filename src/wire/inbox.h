@@ -23,6 +23,9 @@ static inline bool inbox_has_large(const struct inbox *inbox)
 char *inbox_room(struct inbox *inbox, size_t *size);
 void inbox_fill(struct inbox *inbox, size_t len);
 
+/* After inbox_fill(): whether the last byte is not a line's end. */
+bool inbox_ends_in_line(const struct inbox *inbox);
+
 /* No more bytes will come: what remains counts as a line. */
 void inbox_finish(struct inbox *inbox);
 

@@ -15,7 +15,9 @@ enum {
     FULL_BYTES = 256 * 1024,
     /* libevent cannot wait for a hang-up alone, so a link that is not being read polls for one. */
     HANGUP_POLL_MS = 100,
-    CROWD = 4, /* so many other connections are ready in a busy turn */
+    CROWD = 4,        /* so many other connections are ready in a busy turn */
+    PIECE_MAX = 4096, /* a shorter read that ends within a line has got a piece of it */
+    PIECE_TRIES = 2,
 };
 
 enum input {
@@ -177,6 +179,23 @@ static size_t link_read(struct link *link)
     return 0;
 }
 
+/* Delivers what it has, and returns whether it may then be read. */
+static bool link_catch_up(struct link *link)
+{
+    return link_deliver(link, false) && !link->pause;
+}
+
+/*
+ * A peer that writes a line in pieces is usually about to write the next, and a few tries cost less
+ * than to sleep and be woken. Only a socket can be tried without blocking.
+ */
+static void link_read_next_piece(struct link *link)
+{
+    for (int tries = 0; tries < PIECE_TRIES && link->stream.in_is_socket; tries++)
+        if (link->input != INPUT_LINES || !link_catch_up(link) || link_read(link))
+            return;
+}
+
 /* A peer that stops in the middle of a line must not keep a large buffer from being given back. */
 static void link_shrink_inbox(struct link *link)
 {
@@ -227,8 +246,9 @@ static void link_on_readable(int fd, short what, void *context)
     bool was_midway = inbox_has_large(&link->inbox);
     reading = fd;
     clock_hold(true);
-    if (link_deliver(link, false) && !link->pause)
-        link_read(link);
+    size_t got = link_catch_up(link) ? link_read(link) : 0;
+    if (got && got < PIECE_MAX && inbox_ends_in_line(&link->inbox))
+        link_read_next_piece(link);
     link_proceed(link);
     clock_hold(false);
     reading = -1;

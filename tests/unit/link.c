@@ -65,6 +65,44 @@ static void loop_turn(void)
     loop_run();
 }
 
+static const struct {
+    bool is_pipe, is_last;
+} pieces[] = {{false, false}, {true, false}, {false, true}, {true, true}};
+
+static void on_counted(void *context, const struct message *message)
+{
+    (void)context;
+    ck_assert_int_eq(message->kind, MESSAGE_NOTIFICATION);
+    delivered++;
+}
+
+static void on_expected_end(void *context)
+{
+    ++*(int *)context;
+}
+
+TEST_EACH(a_line_in_pieces_neither_blocks_the_loop_nor_is_lost, pieces)
+{
+    static const struct link_handler handler = {on_counted, NULL, on_expected_end, on_end};
+    int in[2], out[2];
+    int ended = 0;
+
+    ck_assert(loop_open(false) && fd_channel(in, pieces[_i].is_pipe) && fd_channel(out, true));
+    link_open((struct stream){.in = in[0], .out = out[1], .in_is_socket = !pieces[_i].is_pipe},
+              1024, &handler, &ended);
+    ck_assert_int_gt(write(in[1], LINE LINE, 2 * strlen(LINE) - 1), 0);
+    if (pieces[_i].is_last)
+        close(in[1]);
+    loop_turn();
+    if (!pieces[_i].is_last) {
+        ck_assert_int_eq(delivered, 1);
+        ck_assert_int_eq(write(in[1], "\n", 1), 1);
+    }
+    loop_turn();
+    ck_assert_int_eq(delivered, 2);
+    ck_assert_int_eq(ended, pieces[_i].is_last);
+}
+
 static int socket_width(int fd)
 {
     int width;
@@ -131,15 +169,10 @@ static void on_last_line(void *context, const struct message *message)
     loop_exit();
 }
 
-static void on_closed(void *context)
-{
-    ++*(int *)context;
-}
-
 TEST_EACH(a_write_waits_only_in_a_busy_turn_and_only_for_one_more, turns)
 {
     static const struct link_handler source = {on_last_line, NULL, on_end, on_end};
-    static const struct link_handler sink = {NULL, NULL, NULL, on_closed};
+    static const struct link_handler sink = {NULL, NULL, NULL, on_expected_end};
     int in[RELAYS][2], out[RELAYS][2];
     int ready = turns[_i].ready, closed = 0;
 
