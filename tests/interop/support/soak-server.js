@@ -22,19 +22,25 @@ function receive(line) {
   send({ id, result: { protocolVersion: params.protocolVersion, capabilities: {}, serverInfo } });
 }
 
-function runs(pid) {
+// A pid is used again in a long run, so a process is known by its start time too. Undefined once
+// it has ended.
+function identity(pid) {
   try {
-    return readFileSync(`/proc/${pid}/cmdline`, "utf8").endsWith(`${process.argv[1]}\0single\0`);
+    const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1).split(" ");
+    return readFileSync(`/proc/${pid}/cmdline`).length > 0 ? `${pid} ${fields[19]}` : undefined;
   } catch {
-    return false;
+    return undefined;
   }
 }
 
 function actAsSingle() {
   const { HOME } = process.env;
-  appendFileSync(`${HOME}/singles`, `${process.pid}\n`);
-  for (const pid of readFileSync(`${HOME}/singles`, "utf8").split("\n").map(Number)) {
-    if (pid !== process.pid && runs(pid)) appendFileSync(`${HOME}/overlaps`, `${pid}\n`);
+  const own = identity(process.pid);
+  appendFileSync(`${HOME}/singles`, `${own}\n`);
+  for (const other of readFileSync(`${HOME}/singles`, "utf8").split("\n")) {
+    if (other !== own && other === identity(parseInt(other))) {
+      appendFileSync(`${HOME}/overlaps`, `${other}\n`);
+    }
   }
   process.stdout.on("error", () => {});
   process.on("SIGTERM", () => {});
