@@ -16,8 +16,11 @@ const TICK_MS = 10;
 const GUESTS = 4;
 // A spare buffer, once its pages are touched, and a fragmented heap fit in this.
 const GROWTH_KIB = 1024;
-// Far enough apart, in a long run, that a shared server's backoff is sometimes reset.
 const KILL_EVERY_MS = Math.min((SECONDS * 1000) / ROUNDS / 2, 8000);
+// Each kill of a young server doubles its daemon's backoff, up to half a minute in which no call is
+// tested. So after a few, a lane gets a rest that outlasts the backoff and resets it.
+const KILLS_IN_A_ROW = 7;
+const RESPITE_MS = 15_000;
 
 let seed = Number(process.env.SOAK_SEED ?? 1);
 
@@ -67,6 +70,10 @@ class Lane {
     for (const guest of this.guests.splice(index, 1)) {
       this.departures.push(random(2) ? guest.leave() : guest.kill(random(2)));
     }
+  }
+
+  timeToStrike() {
+    return (this.strikes + 1) % KILLS_IN_A_ROW ? random(2 * KILL_EVERY_MS) : RESPITE_MS;
   }
 
   async strike(kills) {
@@ -121,7 +128,7 @@ async function churn(lanes, kills) {
       await action();
     }
   };
-  const strikes = (lane) => every(() => random(2 * KILL_EVERY_MS), () => lane.strike(kills));
+  const strikes = (lane) => every(() => lane.timeToStrike(), () => lane.strike(kills));
   await Promise.all([every(() => TICK_MS, () => pick(lanes).step()), ...lanes.map(strikes)]);
 }
 

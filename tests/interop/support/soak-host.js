@@ -9,6 +9,7 @@ const RUNS = {
   answered: [1],
   "told of lost state": [0],
   server_exited: [0, 1],
+  "backing off after kills": [0],
   server_unavailable: [0],
   cancelled: [0, 1],
   "host killed": [0, 1],
@@ -34,6 +35,7 @@ export class Ledger {
 }
 
 function outcomeOf({ result, error }, { key, padding }) {
+  if (/keeps failing.*killed by signal 9/.test(error?.message)) return "backing off after kills";
   if (error) return error.data?.reason ?? error.message;
   const [{ text }] = result.content;
   if (result.isError) return /restart/.test(text) ? "told of lost state" : text;
