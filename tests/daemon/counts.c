@@ -1,4 +1,4 @@
-/* What lone small round trips take in the steady state: allocations and system calls. */
+/* What small round trips take in the steady state: allocations and system calls. */
 #include <fcntl.h>
 
 #include "harness/mcp.h"
@@ -11,7 +11,8 @@ enum interface {
 };
 
 enum {
-    CALLS = 200
+    CALLS = 200,
+    CROWD = 8,
 };
 
 /* Starts the interface's own process under the wrapper, and has a client make its first calls. */
@@ -77,4 +78,44 @@ TEST_LOOP(a_lone_call_takes_a_wait_a_read_and_a_write_each_way, is_instrumented(
                      0);
     /* strace ignores SIGTERM, and ends with the process that it traces. */
     process_stop(_i == CONNECT ? p.a : p.daemon, SIGTERM);
+}
+
+/* The names of the traced calls that wait, read and write, in order, with spaces between. */
+static const char *system_calls_name(void)
+{
+    return shell("sed -nE 's/^(epoll_wait|poll)\\(.*/wait/p; s/^(recv|send)[a-z]*\\(.*/\\1/p' "
+                 "system-calls | tr '\\n' ' '");
+}
+
+TEST_IF(the_rest_of_a_line_is_tried_for_twice_before_a_wait, !is_instrumented())
+{
+    struct party p = party_watch(OWN, "strace -D -o system-calls");
+
+    assert_lacks(system_calls_name(), "recv recv recv ");
+    say_raw(p.a, "{'jsonrpc':'2.0',");
+    eventually(strstr(system_calls_name(), "wait recv recv recv wait"));
+    process_stop(p.daemon, SIGTERM);
+}
+
+TEST_IF(unshared_servers_that_reply_at_once_are_all_read_before_a_write, !is_instrumented())
+{
+    struct party p = party_watch(OWN, "strace -D -o system-calls");
+    struct peer *clients[CROWD], *servers[CROWD];
+    const json_t *requests[CROWD];
+
+    for (int i = 0; i < CROWD; i++) {
+        clients[i] = client_connect();
+        servers[i] = handshake(clients[i], "{}");
+        requests[i] = call_open(clients[i], servers[i], "1");
+    }
+    kill(p.daemon->pid, SIGSTOP);
+    eventually(strstr(file_read("system-calls"), "stopped by SIGSTOP"));
+    for (int i = 0; i < CROWD; i++)
+        reply(servers[i], requests[i], "{}");
+    kill(p.daemon->pid, SIGCONT);
+    for (int i = 0; i < CROWD; i++)
+        hear(clients[i], "'id':1,'result':{}");
+    eventually(strstr(system_calls_name(),
+                      text("%swait %s", text_repeat("recv ", CROWD), text_repeat("send ", CROWD))));
+    process_stop(p.daemon, SIGTERM);
 }
