@@ -254,7 +254,8 @@ bool plan_make(struct plan *plan, const struct setup *setup, const char *path, s
     *plan = (struct plan){0};
     if (!host_file_read(&plan->file, path, error))
         return false;
-    plan->rules = host_rules_read(&plan->file);
+    if (!setup->invocation->options.undo)
+        plan->rules = host_rules_read(&plan->file);
     plan->steps = mem_zeroed((plan->file.count + 1) * sizeof *plan->steps);
     for (size_t i = 0; i < plan->file.count; i++) {
         const struct host_entry *entry = &plan->file.entries[i];

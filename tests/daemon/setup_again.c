@@ -85,6 +85,18 @@ TEST_LOOP(a_directory_and_prefer_local_can_be_chosen_in_either_order, COUNT(orde
     assert_contains(shell(SETUP "--yes"), "No file needs a change");
 }
 
+static const char *const clashes[] = {"--single --prefer-local", "--prefer-local --single"};
+
+TEST_LOOP(single_and_prefer_local_are_refused_in_either_order, COUNT(clashes))
+{
+    desk_write(CLAUDE, "{'mcpServers':{'a':{'command':'npx','args':['@upstash/context7-mcp']}}}");
+    struct outcome outcome = run(SETUP "--yes a %s", clashes[_i]);
+
+    ck_assert_int_ne(outcome.status, 0);
+    assert_contains(outcome.err, "cannot have --prefer-local");
+    assert_lacks(desk_read(CLAUDE), "connect");
+}
+
 TEST(a_known_server_can_be_made_unshared)
 {
     desk_write(CLAUDE, MEMORY);
