@@ -283,12 +283,13 @@ bool links_have_lost_output(void)
 static void link_write(struct link *link)
 {
     bool is_large = outbox_has_large(&link->outbox);
+    bool is_small = link->outbox.len && !link->outbox.borrowed;
 
     stream_set_narrow(&link->stream, is_large && link->outbox.is_paced);
     link_flush(link);
     if (is_large)
         pace_note_step(outbox_has_large(&link->outbox));
-    else
+    else if (is_small)
         pace_note_small();
     /* A failed write can show that a socket's peer is gone before its last lines have been read. */
     if (link->output == OUTPUT_BROKEN && link->stream.in == link->stream.out && !link->pause)

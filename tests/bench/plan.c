@@ -60,6 +60,7 @@ const struct row plan[] = {
     ROW("load/4x1-64KB-escaped",   RATES, EVERY, {0.8, 0.8, 0.6}, {FETCH(4, 1, ESCAPED, 64 * KB)}),
     ROW("load/1x1-256KB-values",   RATES, EVERY, {0.5, 0.5, 0.4}, {FETCH(1, 1, VALUES, 256 * KB)}),
     ROW("load/1x1-900KB-base64",   RATES, EVERY, {0.9, 0.9, 0.5}, {FETCH(1, 1, BASE64, 900 * KB)}),
+    ROW("load/4x1-900KB-base64",   RATES, EACH, {0.7, 0.7, 0.5}, {FETCH(4, 1, BASE64, 900 * KB)}),
     ROW("load/1x1-8MB-base64",     RATES, EVERY, {0.7, 0.7, 0.4}, {BULK}, .brief = SHARED),
     ROW("load/1x1-4MB-request",    RATES, EVERY, {0.7, 0.7, 0.4}, {LOAD(1, 1, UPLOAD, TEXT, 4 * MB, )}),
 

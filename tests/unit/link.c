@@ -153,6 +153,26 @@ TEST(only_a_line_that_came_in_short_steps_goes_out_through_a_narrow_socket)
     ck_assert_int_eq(line_relay(in[1], out, 32768), wide);
 }
 
+static const struct {
+    int len;
+    bool is_small;
+} lengths[] = {{100, true}, {64 * 1024, false}};
+
+TEST_EACH(only_a_short_line_makes_a_large_one_take_short_steps, lengths)
+{
+    static const struct link_handler handler = {on_line_to_pass_on, NULL, on_end, on_end};
+    int in[2], out[2];
+
+    ck_assert(loop_open(false) && fd_channel(in, false) && fd_channel(out, false));
+    connection = link_open(stream_of_socket(out[1]), 1 << 24, &handler, NULL);
+    link_open(stream_of_socket(in[0]), 1 << 24, &handler, connection);
+    pace_note_step(true);
+    ck_assert_int_eq(dprintf(in[1], "%*s", lengths[_i].len, LINE), lengths[_i].len);
+    loop_turn();
+    ck_assert_int_eq(stream_unread(&(struct stream){.in = out[0]}), lengths[_i].len);
+    ck_assert_int_eq(pace_step_size(true) < PACE_STEP, lengths[_i].is_small);
+}
+
 enum {
     RELAYS = 8
 };
