@@ -78,10 +78,10 @@ static void pid_list_add(struct pid_list *list, long pid)
 pid_t *procfs_children(pid_t pid)
 {
     struct pid_list list = {0};
-    char path[PATH_SIZE];
+    char name[PATH_SIZE / 2];
 
-    snprintf(path, sizeof path, "task/%ld/children", (long)pid);
-    char *text = procfs_read(pid, path);
+    snprintf(name, sizeof name, "task/%ld/children", (long)pid);
+    char *text = procfs_read(pid, name);
     char *rest = text;
 
     for (long child; rest && (child = strtol(rest, &rest, 10)) > 0;)
