@@ -50,8 +50,8 @@ static void figure_measure(const struct row *row, enum side side, const char *pr
 static void row_measure(const struct row *row, unsigned interfaces)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 1); /* so that a detached daemon's memory is counted */
-    alarm(WATCHDOG_SECONDS);
     if (!row->method) {
+        alarm(WATCHDOG_SECONDS);
         measure_rates(row, interfaces);
         return;
     }
