@@ -15,7 +15,7 @@ enum {
     FULL_BYTES = 256 * 1024,
     /* libevent cannot wait for a hang-up alone, so a link that is not being read polls for one. */
     HANGUP_POLL_MS = 100,
-    CROWD = 4,        /* so many other connections are ready in a busy turn */
+    CROWD = 8,        /* so many other connections are ready in a busy turn */
     PIECE_MAX = 4096, /* a shorter read that ends within a line has got a piece of it */
     PIECE_TRIES = 2,
 };

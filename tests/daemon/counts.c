@@ -12,7 +12,7 @@ enum interface {
 
 enum {
     CALLS = 200,
-    CROWD = 8,
+    CROWD = 12,
 };
 
 /* Starts the interface's own process under the wrapper, and has a client make its first calls. */

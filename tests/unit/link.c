@@ -174,13 +174,13 @@ TEST_EACH(only_a_short_line_makes_a_large_one_take_short_steps, lengths)
 }
 
 enum {
-    RELAYS = 8
+    RELAYS = 12
 };
 
 static const struct {
     int ready;
     bool may_delay, waits;
-} turns[] = {{RELAYS, true, true}, {RELAYS, false, false}, {2, true, false}};
+} turns[] = {{RELAYS, true, true}, {RELAYS, false, false}, {4, true, false}};
 
 static void on_last_line(void *context, const struct message *message)
 {
