@@ -1,6 +1,7 @@
 // What a host or npx takes from other files than the entry's must hold after `setup` too.
 import assert from "node:assert/strict";
 import fs from "node:fs";
+import path from "node:path";
 import { npx } from "./support/machine.js";
 import { userScenario } from "./support/user.js";
 
@@ -9,19 +10,31 @@ const FILESYSTEM = "@modelcontextprotocol/server-filesystem";
 
 const setup = (user) => user.run(["mcp-sockd", "setup", "--yes"]);
 
-userScenario("a command that Claude Code denies stays denied", async (user, box) => {
-  const project = user.project("shop");
-  await user.add("claude", project, "files", npx(FILESYSTEM, "."));
-  await user.add("claude", project, "memory", npx(MEMORY));
-  const rules = { deniedMcpServers: [{ serverCommand: npx(MEMORY) }] };
-  box.write(".claude/settings.json", JSON.stringify(rules));
-  await setup(user);
+// The user's settings, and an administrator's. /etc is that of the isolated machine.
+const CLAUDE_SETTINGS = [
+  ".claude/settings.json",
+  "/etc/claude-code/managed-settings.json",
+  "/etc/claude-code/managed-settings.d/10-servers.json",
+];
 
-  const window = await user.open("claude", project, "files");
-  await window.tool("files", "read_text_file");
-  await assert.rejects(window.tool("memory", "read_graph"), /is not among/);
-  await window.close();
-});
+for (const name of CLAUDE_SETTINGS) {
+  userScenario(`a command that ${name} denies stays denied`, async (user, box) => {
+    const project = user.project("shop");
+    await user.add("claude", project, "files", npx(FILESYSTEM, "."));
+    await user.add("claude", project, "memory", npx(MEMORY));
+    const file = path.resolve(box.home, name);
+    const rules = { deniedMcpServers: [{ serverCommand: npx(MEMORY) }] };
+    fs.mkdirSync(path.dirname(file), { recursive: true });
+    fs.writeFileSync(file, JSON.stringify(rules), { flag: "wx" });
+    box.cleanups.push(() => fs.rmSync(file));
+    await setup(user);
+
+    const window = await user.open("claude", project, "files");
+    await window.tool("files", "read_text_file");
+    await assert.rejects(window.tool("memory", "read_graph"), /is not among/);
+    await window.close();
+  });
+}
 
 userScenario("a project's arguments for a server of Codex still count", async (user, box) => {
   const [shop, blog] = ["shop", "blog"].map((name) => user.project(name));
