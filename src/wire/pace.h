@@ -2,7 +2,7 @@
  * How much one read or write may move. A large line keeps this process and its peer running for a
  * millisecond on end, and with few cores a small call would wait behind them. So while small
  * messages pass, large lines go in short steps, which make their peers sleep, and this process
- * gives up its core after each. Large calls alone, however many, keep their speed.
+ * gives up its core after each. Large calls alone keep their speed.
  *
  * A large line's `connect` does not see other hosts' small messages, but it does see the short
  * steps. So a line that came in them goes out through a narrow socket, to the same effect.
